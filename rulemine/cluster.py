@@ -5,6 +5,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from rulemine.errors import InputError
 from rulemine.parallel import Item, Result, Spread
 
 CONNECT_SECONDS = 3
-WORKER_SECONDS = 30
+WORKER_SECONDS = 20
 
 
 @contextmanager
@@ -35,8 +36,9 @@ def cluster(address: str) -> Iterator[Spread]:
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
             yield partial(_spread, client)
         except (TimeoutError, distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
+            reason = f"it has had no worker for {WORKER_SECONDS} s." if isinstance(error, TimeoutError) else error
             fix = "Start workers with `dask worker ADDRESS`, and look at their logs."
-            raise InputError(f"the cluster could not do the work: {error}", place, fix) from None
+            raise InputError(f"the cluster could not do the work: {reason}", place, fix) from None
 
 
 def _spread(client: Any, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]:
@@ -47,16 +49,50 @@ def _spread(client: Any, work: Callable[[Item], Result], items: Iterable[Item], 
     for item in items:
         running.append(client.submit(partial(_apply, item), shared, pure=False))
         if len(running) > ahead:
-            yield running.popleft().result()
+            yield _result(client, running.popleft())
     while running:
-        yield running.popleft().result()
+        yield _result(client, running.popleft())
+
+
+def _result(client: Any, future: Any) -> Any:
+    """Wait for as long as there are workers, and pass on what the one that did the work had to say."""
+    while True:
+        try:
+            result, messages = future.result(timeout=1)
+            break
+        except TimeoutError:
+            client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    for name, level, text in messages:
+        logging.getLogger(name).log(level, "%s", text)
+    return result
 
 
 def _same(work: Any) -> Any:
     return work
 
 
-def _apply(item: Item, work: Callable[[Item], Result]) -> Result:
-    result = work(item)
-    # A stream cannot leave its worker, so it is run to its end there.
-    return list(result) if isinstance(result, Iterator) else result  # type: ignore[return-value]
+class _Collector(logging.Handler):
+    """Keeps the messages of one task, while others may run in the same worker."""
+
+    running: ContextVar[object] = ContextVar("running", default=None)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.messages: list[tuple[str, int, str]] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self.running.get() is self:
+            self.messages.append((record.name, record.levelno, record.getMessage()))
+
+
+def _apply(item: Item, work: Callable[[Item], Any]) -> tuple[Any, list[tuple[str, int, str]]]:
+    logger, collector = logging.getLogger("rulemine"), _Collector()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(collector)
+    _Collector.running.set(collector)
+    try:
+        result = work(item)
+        # A stream cannot leave its worker, so it is run to its end there.
+        return list(result) if isinstance(result, Iterator) else result, collector.messages
+    finally:
+        logger.removeHandler(collector)

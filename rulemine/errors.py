@@ -1,5 +1,6 @@
-"""The one error that users see."""
+"""The errors that users see."""
 
+import math
 from collections.abc import Iterable
 
 
@@ -17,6 +18,10 @@ class InputError(ValueError):
         return f"{where}{self.cause}\n{self.fix}".rstrip()
 
 
+class RuleError(InputError):
+    """A fault of the rules that shows only when they meet data. No other file would fare better."""
+
+
 def unknown(what: str, name: str, known: Iterable[str], place: str = "") -> InputError:
     """The error for a name that does not exist, with the nearest one that does."""
     from difflib import get_close_matches
@@ -28,3 +33,11 @@ def unknown(what: str, name: str, known: Iterable[str], place: str = "") -> Inpu
         shown = list(names.values())
         fix = f"Choose from {', '.join(shown[:30])}{', …' if len(shown) > 30 else '.'}"
     return InputError(f"there is no {what} {name!r}.", place, fix)
+
+
+def check_number(option: str, value: object, low: float, high: float, whole: bool = False) -> None:
+    if isinstance(value, int | float) and low <= value <= high and (isinstance(value, int) or not whole):
+        return
+    noun = "a share" if high == 1 else "a whole number" if whole else "a number"
+    upper = f" to {high:g}" if high < math.inf else " up"
+    raise InputError(f"it cannot be {value!r}.", option, f"Give {noun} from {low:g}{upper}.")

@@ -1,17 +1,24 @@
 """From the keyword options of the API and the command line to the settings of each part."""
 
-from collections.abc import Callable, Collection, Mapping
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import fields
+from numbers import Integral, Real
 from typing import Any, TypeVar
 
 from rulemine.data.schema import ColumnSpec, Kind, ReadOptions, spec_from
-from rulemine.errors import InputError, unknown
+from rulemine.errors import InputError, check_number, unknown
 
 T = TypeVar("T")
 
 _CONVENTIONS = {"decimal": "decimal", "dates": "dates", "case": "case", "missing_values": "missing"}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _KINDS = (Kind.NOMINAL, Kind.NUMERIC)
+_INTERNAL = ("every_column", "empty_records", "carry_on", "began")
+_ONE_COLUMN = ("target", "weights")
+_COLUMNS = ("ignore", "use", *_KINDS)
+FOR_LEARNING_ONLY = ("keep_identifiers", *_COLUMNS)
+"""Ways of reading that mean nothing where the rules say which columns are needed, and of which kind."""
 
 
 class Options:
@@ -19,11 +26,13 @@ class Options:
 
     def __init__(self, given: Mapping[str, Any], *parts: type, without: Collection[str] = ()) -> None:
         known = [*(field.name for part in (ReadOptions, *parts) for field in fields(part)), *_CONVENTIONS, *_KINDS]
-        known = [name for name in known if name not in (*without, "every_column", "began")]
+        known = [name for name in known if name not in (*without, *_INTERNAL)]
         for name in given:
             if name not in known:
                 raise unknown("option", name, known)
-        self.given = {name: value for name, value in given.items() if value is not None}
+        self.given = {name: _plain(name, value) for name, value in given.items() if value is not None}
+        for name in self.given.keys() & {"jobs", "header_line"}:
+            check_number(name, self.given[name], 1, math.inf, whole=True)
 
     def build(self, part: Callable[..., T], **changes: Any) -> T:
         names = {field.name for field in fields(part)}  # type: ignore[arg-type]
@@ -32,11 +41,11 @@ class Options:
     @property
     def columns(self) -> dict[str, ColumnSpec]:
         declared = {
-            name: spec if isinstance(spec, ColumnSpec) else spec_from(spec, f"columns: {name}")
+            str(name): spec if isinstance(spec, ColumnSpec) else spec_from(spec, f"columns: {name}")
             for name, spec in self.given.get("columns", {}).items()
         }
         for kind in _KINDS:
-            for name in self._names(kind):
+            for name in self.given.get(kind, ()):
                 declared[name] = ColumnSpec(kind).over(declared.get(name, ColumnSpec()))
         return declared
 
@@ -50,8 +59,6 @@ class Options:
             encoding=self._encoding(),
             columns=self.columns,
             every_column=every_column,
-            ignore=self._names("ignore"),
-            use=self._names("use"),
         )
 
     def _separator(self) -> str | None:
@@ -71,6 +78,19 @@ class Options:
             ) from None
         return encoding
 
-    def _names(self, option: str) -> tuple[str, ...]:
-        names = self.given.get(option, ())
-        return (names,) if isinstance(names, str) else tuple(names)
+
+def _plain(option: str, value: Any) -> Any:
+    """A frame may name its columns by numbers, and NumPy has numbers of its own."""
+    if option in _ONE_COLUMN:
+        return str(value)
+    if option in (*_COLUMNS, "missing_values"):
+        return _texts(value)
+    if option == "groups":
+        return [group if isinstance(group, str) else _texts(group) for group in value]
+    if isinstance(value, Real) and not isinstance(value, bool) and option != "positive":
+        return int(value) if isinstance(value, Integral) else float(value)
+    return value
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    return tuple(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else (str(value),)

@@ -16,7 +16,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     # A device or a pipe has no content to keep, and must not be replaced.
     is_special = path.exists() and not path.is_file()
     real = path.resolve()
-    draft = path if is_special else real.with_name(f".{real.name[:100]}.{os.getpid()}.tmp")
+    draft = path if is_special else real.with_name(f".{real.name[:100]}.{os.urandom(6).hex()}.tmp")
     try:
         with draft.open("wb") as file:
             if real.is_file():

@@ -4,8 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import islice
 from typing import Protocol, TypeVar
+
+from rulemine.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,10 +38,17 @@ def in_threads(
     running: deque[Future[Result]] = deque()
     try:
         for item in items:
-            running.append(pool.submit(work, item))
+            running.append(_submitted(pool, work, item))
             if len(running) > 2 * threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _submitted(pool: ThreadPoolExecutor, work: Callable[[Item], Result], item: Item) -> Future[Result]:
+    try:
+        return pool.submit(copy_context().run, work, item)
+    except RuntimeError:
+        raise InputError("this system lets no further thread start.", fix="Give --jobs 1.") from None

@@ -15,6 +15,7 @@ from rulemine.cli.main import rulemine
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
 INPUTS = ROOT / "tests" / "inputs"
+FAULTS = ROOT / "tests" / "faults"
 CORONARY = SAMPLES / "coronary.csv"
 COMMAND = [sys.executable, "-m", "rulemine"]
 

@@ -116,7 +116,8 @@ def test_broken_data_does_not_escape():
 def test_bad_input_is_never_a_pass(rules, data, cause):
     write("j.xml", "earlier")
     assert cause in refusal("check", write("r.rules", rules), write("t.csv", data), "--junit", "j.xml")
-    assert Path("j.xml").read_text() == "earlier"
+    # The report of an earlier run stays only if the rules are at fault.
+    assert (cause in Path("j.xml").read_text()) if rules else (Path("j.xml").read_text() == "earlier")
 
 
 def related(count, seed):

@@ -1,15 +1,20 @@
 """A real scheduler and two worker processes, all on loopback."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from support import COMMAND, CORONARY, SAMPLES, refusal, run, write
+
+import rulemine
+from rulemine.data.sources import SharedFile
 
 FILES = [SAMPLES / f"coronary{suffix}.csv" for suffix in ("", "-new", "-broken")]
 
@@ -54,7 +59,26 @@ def cluster(tmp_path_factory):
             yield address, workers, client
 
 
-def test_results_equal_the_local_ones_and_survive_a_lost_worker(cluster):
+def test_workers_read_the_callers_file_and_pass_on_warnings(cluster):
+    address, _, client = cluster
+    decoy = Path(next(iter(client.run(os.getcwd).values())), "t.csv")
+    decoy.write_text("x,y\n1,a\n")
+    rules, data = write("r.rules", "IF TRUE THEN x > 0\nIF y = b THEN x > 0"), write("t.csv", "x,y\n-1,a\n")
+    result = run("check", rules, data, "--scheduler", address, status=1)
+    assert "t.csv:2: x = -1" in result.stdout
+    assert (
+        "t.csv: skipped"
+        in run(
+            "predict", write("m.rules", "IF x > 0 THEN c = a"), write("t.csv", "x,y\n,\n1,a\n"), "--scheduler", address
+        ).stderr
+    )
+    shared = SharedFile.of(data)
+    write(data, "x,y\nanother,file\n")
+    with pytest.raises(rulemine.InputError, match="same file"):
+        rulemine.predict("m.rules", shared)
+
+
+def test_results_equal_the_local_ones_and_survive_a_lost_worker(cluster, monkeypatch):
     address, workers, client = cluster
     run("learn", CORONARY, "-o", "m.rules")
     for args, status in [
@@ -75,6 +99,11 @@ def test_results_equal_the_local_ones_and_survive_a_lost_worker(cluster):
         workers[0].kill()
         assert command.communicate(timeout=120)[0] == run(*args).stdout
     assert len(client.nthreads()) == 1
+
+    monkeypatch.setattr("rulemine.cluster.WORKER_SECONDS", 1)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(lambda: (wait_for(lambda: any(client.processing().values())), workers[1].kill()))
+        assert "no worker" in refusal(*args, "--scheduler", address)
 
 
 def test_an_unreachable_scheduler():

@@ -121,7 +121,7 @@ def in_terminal(*args, **environment):
     subprocess.run(
         [*COMMAND, *map(str, args)],
         stdin=inner,
-        stdout=subprocess.DEVNULL,
+        stdout=inner,
         stderr=inner,
         env=inherited | {"TERM": "xterm"} | environment,
         check=True,
@@ -130,15 +130,27 @@ def in_terminal(*args, **environment):
     chunks = []
     with os.fdopen(outer, "rb", buffering=0) as screen, pytest.raises(OSError, match="Input/output"):
         chunks.extend(iter(lambda: screen.read(4096), b""))
-    return b"".join(chunks).decode().split("conditions,")[1]
+    return b"".join(chunks).decode()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads a pseudo-terminal as Linux does")
 def test_tables_fit_80_columns_and_heed_no_color():
-    plain = in_terminal("mine", SAMPLES / "watermelon.csv", NO_COLOR="1")
+    plain = in_terminal("mine", SAMPLES / "watermelon.csv", NO_COLOR="1").split("conditions,")[1]
     assert "\x1b" not in plain
     assert max(map(cell_len, plain.splitlines())) <= 80
     assert "\x1b[1m" in in_terminal("mine", SAMPLES / "watermelon.csv")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads a pseudo-terminal as Linux does")
+def test_escapes_in_labels_never_reach_a_terminal():
+    data = write("t.csv", "x,class\n" + "\x1b[2Ja,\x1b[31m\x9b\u202ered\nb,c\n" * 9)
+    run("learn", data, "-o", "m.rules")
+    lossless = [("learn", data, "--format", "json"), ("predict", "m.rules", data, "--format", "json", "--keep-all")]
+    lossless += [("export", "m.rules", "--dialect", dialect) for dialect in ("sqlite", "mysql")]
+    outputs = [run(*args).stdout for args in lossless]
+    outputs.append(in_terminal("predict", "m.rules", data, "--format", "csv", "--keep-all"))
+    assert set("".join(outputs)) & set("\x1b\x9b\u202e") == set()
+    assert json.loads(outputs[1])[0]["class"] == "\x1b[31m\x9b\u202ered"
 
 
 def test_an_ascii_stream_does_not_crash():

@@ -260,7 +260,7 @@ def test_learned_lists_pass_lint():
 @pytest.mark.parametrize("options", [["--use", "class"], ["--missing", "drop-columns"]])
 def test_no_column_left_to_test(command, options):
     result = run(command, write_rows("t.csv", planted(60, gaps=0.3)), *options)
-    assert "No column is left" in result.stderr or "baseline" in result.stdout
+    assert "No column is left" in result.stderr
 
 
 def test_starting_rules_fit_themselves_to_the_table():

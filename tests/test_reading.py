@@ -7,7 +7,7 @@ import pyarrow.parquet
 import pytest
 from support import CORONARY, INPUTS, as_json, as_rows, refusal, run, write
 
-from rulemine.data import sheet, text
+from rulemine.data import text, text_sheet
 from rulemine.data.reader import read_table
 from rulemine.data.schema import ReadOptions
 from rulemine.data.table import from_seconds
@@ -263,7 +263,7 @@ def test_blocks_can_end_anywhere(block, monkeypatch):
     ]
     data = write("t.csv", "note,late,row,class\r\n" + "".join(lines))
     monkeypatch.setattr(text, "BLOCK_BYTES", block)
-    monkeypatch.setattr(sheet, "COLUMN_BYTES", 0)
+    monkeypatch.setattr(text_sheet, "COLUMN_BYTES", 0)
     table = cells(data, encoding="utf-8")
     assert (table["note"], table["late"], table["row"]) == (notes, late, list(range(90)))
     rules = write("r.rules", "IF TRUE THEN row != 89")
@@ -289,7 +289,7 @@ def test_arrow_types():
     )
     assert cells(table) == {
         "day": [datetime(2024, 1, 2), None],
-        "tags": ["a;b", None],
+        "tags": ['["a", "b"]', "[]"],
         "f": [0.1, None],
         "class": ["true", "false"],
     }

@@ -9,10 +9,9 @@ from operator import add
 import numpy as np
 
 from rulemine.checking.confusion import Confusion, confusion_of
-from rulemine.checking.reading import required_columns
-from rulemine.data.reader import stream_tables
+from rulemine.checking.reading import open_rows
 from rulemine.data.schema import ReadOptions
-from rulemine.data.sources import Data, open_sheet
+from rulemine.data.sources import Data
 from rulemine.data.table import Floats, Table
 from rulemine.rules.apply import Sides, decide, filled, holds, scopes
 from rulemine.rules.model import Condition, Counts, RuleSet
@@ -59,6 +58,5 @@ def dissect(rules: RuleSet, table: Table, classes: Sequence[Condition] = ()) -> 
 
 
 def dissect_file(rules: RuleSet, data: Data, options: ReadOptions, classes: Sequence[Condition] = ()) -> Anatomy:
-    with open_sheet(data, options) as sheet:
-        specs = required_columns(rules, rules.columns, sheet)
-        return reduce(add, stream_tables(sheet, options, specs, lambda table, _: dissect(rules, table, classes)))
+    with open_rows(rules, rules.columns, data, options) as rows:
+        return reduce(add, rows.tables(lambda table, _: dissect(rules, table, classes)))

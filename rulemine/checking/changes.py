@@ -5,10 +5,9 @@ from collections import Counter
 import numpy as np
 
 from rulemine.checking.confusion import UNDECIDED
-from rulemine.checking.reading import required_columns
-from rulemine.data.reader import stream_tables
+from rulemine.checking.reading import open_rows
 from rulemine.data.schema import ReadOptions
-from rulemine.data.sources import Data, open_sheet, rereadable
+from rulemine.data.sources import Data, rereadable
 from rulemine.data.table import Indices, Table
 from rulemine.logic.diff import are_contracts, outcome
 from rulemine.rules.apply import Sides, decide, scopes
@@ -42,9 +41,6 @@ def _outcomes(rules: RuleSet, data: Data, options: ReadOptions, by_violation: bo
             found |= cover & sides.of(rule.head)[1]
         return found
 
-    with open_sheet(data, options) as sheet:
-        specs = required_columns(rules, rules.columns if by_violation else rules.body_columns, sheet)
-        parts = stream_tables(
-            sheet, options, specs, lambda table, _: violating(table) if by_violation else decide(rules, table)
-        )
+    with open_rows(rules, rules.columns if by_violation else rules.body_columns, data, options) as rows:
+        parts = rows.tables(lambda table, _: violating(table) if by_violation else decide(rules, table))
         return np.concatenate(list(parts))

@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 from pathlib import Path
+from typing import NamedTuple
 
-from rulemine.checking.counts import Totals, Violations
-from rulemine.checking.gates import Baseline, Failure, Gates, file_failures, overall_failures, signature
+from rulemine.checking.counts import Totals
+from rulemine.checking.drift import Baseline, signature
+from rulemine.checking.gates import Failure, Gates, file_failures, overall_failures
+from rulemine.data.arrays import as_text
 from rulemine.data.text import read_document
 from rulemine.errors import InputError
 from rulemine.limits import MAX_DOCUMENT_BYTES
@@ -20,6 +23,13 @@ log = logging.getLogger(__name__)
 
 FORMAT = "rulemine-check"
 VERSION = 1
+
+
+class Example(NamedTuple):
+    file: str
+    line: int
+    cells: dict[str, str | None]
+    is_empty_record: bool
 
 
 @dataclass(frozen=True)
@@ -41,15 +51,15 @@ class Report:
     def failures_of(self, place: int | None) -> list[Failure]:
         return [failure for failure in self.failures if failure.place == place]
 
-    def examples(self, place: int) -> Iterator[tuple[str, int, dict[str, str | None]]]:
-        """The first violations of a rule: file, line and cells."""
+    def result_of(self, place: int) -> str:
+        return "FAIL" if self.failures_of(place) else "not checked" if self.totals.unchecked[place] else "ok"
+
+    def examples(self, place: int) -> Iterator[Example]:
+        """The first violations of a rule."""
         for each in self.totals.examples:
             for row, line in enumerate(each.lines.tolist() if each.place == place else ()):
-                yield (
-                    each.source,
-                    line,
-                    {name: cells[row].cast("string").as_py() for name, cells in each.cells.items()},
-                )
+                cells = {name: as_text(cells)[row].as_py() for name, cells in each.cells.items()}
+                yield Example(each.source, line, cells, bool(each.empty[row]))
 
     def to_json(self) -> Json:
         totals = self.totals
@@ -83,8 +93,8 @@ class Report:
             "precision": counts.precision,
             "at_least": self.rules.with_default[place].at_least,
             "head_missing": value_json(self.totals.head_missing(place)),
-            "passed": not self.failures_of(place),
-            "examples": [{"file": file, "line": line, "cells": cells} for file, line, cells in self.examples(place)],
+            "passed": self.result_of(place) == "ok",
+            "examples": [{"file": each.file, "line": each.line, "cells": each.cells} for each in self.examples(place)],
         }
 
 
@@ -93,13 +103,13 @@ def judge(
     files: Iterable[Iterable[Totals]],
     gates: Gates,
     baseline: Baseline | None = None,
-    record: Callable[[list[Violations]], None] | None = None,
+    record: Callable[[Totals], None] | None = None,
 ) -> Report:
-    """Add up the batches of each file and apply the gates. `record` sees each batch's violations."""
+    """Add up the batches of each file and apply the gates. `record` sees each batch whole."""
 
     def recorded(batch: Totals) -> Totals:
         if record:
-            record(batch.examples)
+            record(batch)
         return batch.trimmed()
 
     by_file = [reduce(add, map(recorded, batches)) for batches in files]
@@ -116,10 +126,11 @@ def judge(
 def load_baseline(path: str | Path, rules: RuleSet) -> Baseline:
     report = Fields(loads(read_document(path, MAX_DOCUMENT_BYTES), str(path), FORMAT, VERSION), str(path))
     entries = [Fields(each, str(path)) for each in report.get("rules", list)]
-    counts = {entry.get("rule", str): found for entry in entries if (found := entry.counts())}
-    unmatched = sum(signature(rules, place) not in counts for place in range(len(rules.with_default)))
+    counts = {Baseline.key(entry.get("rule", str)): found for entry in entries if (found := entry.counts())}
+    baseline = Baseline(report.number("rows") or 0, counts)
+    unmatched = sum(baseline.counts_of(rules, place) is None for place in range(len(rules.with_default)))
     if unmatched == len(rules.with_default):
         raise InputError("it has none of these rules.", str(path), "Make it with `check --format json` on these rules.")
     if unmatched:
         log.warning("%s lacks %d of the rules, so their drift is not checked.", path, unmatched)
-    return Baseline(report.number("rows") or 0, counts)
+    return baseline

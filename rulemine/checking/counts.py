@@ -1,21 +1,22 @@
 """Counting a stream of rows against rules."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from rulemine.checking.reading import required_columns
-from rulemine.data.reader import stream_tables
-from rulemine.data.schema import ReadOptions, find_name
+from rulemine.checking.faults import ABSENT_COLUMN, UNREADABLE, DataFault, merged
+from rulemine.checking.reading import Rows, open_rows
+from rulemine.data.schema import EmptyRecords, ReadOptions
 from rulemine.data.sheet import Batch, line_numbers
-from rulemine.data.sources import Data, open_sheet
-from rulemine.data.table import Floats, Indices, Table
-from rulemine.errors import InputError
-from rulemine.rules.apply import Sides, scopes
-from rulemine.rules.model import Counts, RuleSet
+from rulemine.data.sources import Data, name_of
+from rulemine.data.table import Floats, Indices, Mask, Table
+from rulemine.errors import InputError, RuleError
+from rulemine.rules.apply import Sides, holds, scopes
+from rulemine.rules.model import Condition, Counts, Op, RuleSet
 
 EXAMPLES = 3
 """Violations kept to show, for each rule."""
@@ -28,6 +29,8 @@ class Violations(NamedTuple):
     place: int
     lines: Indices
     cells: dict[str, pa.Array]
+    empty: Mask
+    """Which of them are empty records."""
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,17 @@ class Totals:
     source: str
     by_rule: Floats
     """Shape (rules, 5): p, n, P, N, and the covered rows whose head cell is missing."""
-    filled: Indices
-    """For each column, the cells that are not gaps."""
-    all_rows: float
-    covered: float
+    filled: Floats
+    """For each column, the rows in which it is not a gap."""
+    unchecked: Mask
+    """The rules that could not be applied to some file."""
+    all_rows: float = 0
+    covered: float = 0
     """By a rule other than the default."""
-    judged: float
-    violating: float
-    examples: list[Violations]
+    judged: float = 0
+    violating: float = 0
+    examples: list[Violations] = field(default_factory=list)
+    faults: list[DataFault] = field(default_factory=list)
 
     def counts(self, place: int) -> Counts:
         return Counts(*self.by_rule[place, :4].tolist())
@@ -63,50 +69,80 @@ class Totals:
         return replace(self, **sums).trimmed()
 
     def trimmed(self) -> "Totals":
-        """With only the first few violations of each rule."""
+        """With only the first few violations of each rule, and cases of each fault."""
         room = [EXAMPLES] * len(self.by_rule)
         examples = []
         for each in self.examples:
             if kept := min(room[each.place], len(each.lines)):
                 room[each.place] -= kept
                 cells = {name: column[:kept] for name, column in each.cells.items()}
-                examples.append(each._replace(lines=each.lines[:kept], cells=cells))
-        return replace(self, examples=examples)
+                examples.append(each._replace(lines=each.lines[:kept], cells=cells, empty=each.empty[:kept]))
+        return replace(self, examples=examples, faults=merged(self.faults))
+
+
+def for_checking(options: ReadOptions) -> ReadOptions:
+    return replace(options, empty_records=EmptyRecords.BEFORE_DATA, carry_on=True)
 
 
 def count_file(rules: RuleSet, options: ReadOptions, every_violation: bool, data: Data) -> Iterator[Totals]:
-    """The totals of each batch of rows."""
+    """The totals of each batch of rows. Whatever is wrong with the file is among their faults."""
     if not rules.rules:
-        raise InputError("there are no rules in this file, so nothing would be checked.", rules.source, "Add some.")
-    with open_sheet(data, options) as sheet:
-        specs = required_columns(rules, rules.columns, sheet)
-        in_file = {name: find_name(name, sheet.names, sheet.source) for name in specs}
+        raise RuleError("there are no rules in this file, so nothing would be checked.", rules.source, "Add some.")
+    source, size = name_of(data), len(rules.with_default)
+    nothing = Totals(source, np.zeros((size, 5)), np.zeros(len(rules.columns)), np.zeros(size, bool))
+    try:
+        with open_rows(rules, rules.columns, data, for_checking(options)) as rows:
+            absent = [DataFault(ABSENT_COLUMN, source, error, name) for name, error in rows.absent.items()]
+            unchecked = _needing_absent_columns(rows)
+            yield replace(nothing, unchecked=unchecked, faults=absent)
+            yield from rows.tables(partial(_count, rows, unchecked, None if every_violation else EXAMPLES))
+    except RuleError:
+        raise
+    except InputError as error:
+        yield replace(nothing, unchecked=np.ones(size, bool), faults=[DataFault(UNREADABLE, source, error)])
 
-        def count(table: Table, batch: Batch) -> Totals:
-            cells = {name: batch.cells[actual] for name, actual in in_file.items()}
-            return _count(rules, table, line_numbers(batch.lines), cells, None if every_violation else EXAMPLES)
 
-        yield from stream_tables(sheet, options, specs, count)
+def _needing_absent_columns(rows: Rows) -> Mask:
+    """In a list, which rows reach a rule also depends on the rules above it."""
+    rules = rows.rules
+    fills_need = any(
+        name in rows.absent for fill in rules.fills.values() if isinstance(fill, RuleSet) for name in fill.body_columns
+    )
+    needing = np.array([fills_need or any(name in rows.absent for name in rule.columns) for rule in rules.with_default])
+    if rules.default:
+        needing[-1] = needing.any()
+    return np.logical_or.accumulate(needing) if rules.ordered else needing
 
 
-def _count(rules: RuleSet, table: Table, lines: Indices, cells: dict[str, pa.Array], most: int | None) -> Totals:
-    sides = Sides(table)
-    by_rule, examples = [], []
+def _count(rows: Rows, unchecked: Mask, most: int | None, table: Table, batch: Batch) -> Totals:
+    rules, sides, lines = rows.rules, Sides(table), line_numbers(batch.lines)
+    by_rule, examples = np.zeros((len(unchecked), 5)), []
     covered, judged, violating = np.zeros((3, table.rows), bool)
     for place, (rule, scope, cover) in enumerate(scopes(rules, table)):
+        if unchecked[place]:
+            continue
         positive, negative = sides.of(rule.head)
         counts = sides.counts(rule.head, scope, cover)
-        by_rule.append([*counts, table.weight_of(cover & ~(positive | negative))])
+        by_rule[place] = *counts, table.weight_of(cover & ~(positive | negative))
         judged |= cover & (positive | negative)
         if rule is not rules.default:
             covered |= cover
         if counts.n:
             violating |= cover & negative
-            rows = np.flatnonzero(cover & negative)[:most]
-            names = dict.fromkeys(name for each in (*rule.body, rule.head) for name in each.columns)
-            examples.append(
-                Violations(table.source, place, lines[rows], {name: cells[name].take(rows) for name in names})
-            )
-    filled = np.array([table.rows - np.count_nonzero(column.gaps) for column in table.columns.values()])
-    all_rows, *parts = map(table.weight_of, (np.ones(table.rows, bool), covered, judged, violating))
-    return Totals(table.source, np.array(by_rule, float), filled, all_rows, parts[0], parts[1], parts[2], examples)
+            chosen = np.flatnonzero(cover & negative)[:most]
+            cells = {name: batch.cells[rows.in_file[name]].take(chosen) for name in rule.columns}
+            empty = np.zeros(len(chosen), bool) if batch.empty is None else batch.empty[chosen]
+            examples.append(Violations(table.source, place, lines[chosen], cells, empty))
+    filled = np.array([table.weight_of(_filled(name, rules, table)) for name in rules.columns], float)
+    all_rows, *shares = map(table.weight_of, (np.ones(table.rows, bool), covered, judged, violating))
+    faults = [DataFault.of(fault, batch, table.source, rows.in_file) for fault in batch.faults]
+    return Totals(table.source, by_rule, filled, unchecked, all_rows, shares[0], shares[1], shares[2], examples, faults)
+
+
+def _filled(name: str, rules: RuleSet, table: Table) -> Mask:
+    """A column of nothing but `NA` is not empty to rules that name that label."""
+    column = table.columns[name]
+    if column.true_gaps is None or column.is_numeric:
+        return ~column.gaps
+    named = [value for _, each in rules.conditions(heads=True) if name in each.columns for value in each.values]
+    return ~column.gaps | holds(Condition((name,), Op.IN, tuple(named)), table)

@@ -3,23 +3,22 @@
 import logging
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from statistics import NormalDist
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from rulemine.checking.counts import Totals
-from rulemine.errors import InputError
-from rulemine.rules.model import Counts, RuleSet
+from rulemine.checking.drift import DRIFT_LEVEL, Baseline, Share, chance_of_difference, drifts
+from rulemine.checking.faults import ABSENT_COLUMN, FAULT_GATES
+from rulemine.errors import check_number
+from rulemine.rules.model import RuleSet
 from rulemine.rules.tokens import quote
-from rulemine.rules.writing import count_text, rule_text
+from rulemine.rules.writing import count_text
 
 log = logging.getLogger(__name__)
 
 FAR_FEWER = 4
 UNLIKELY = 1e-6
 """The chance below which data is taken to be broken."""
-DRIFT_LEVEL = 0.01
-"""The chance of a false alarm of drift, for all the rules together."""
 SLACK = 1e-12
 """Lets 99 of 100 pass for 99%, however each was rounded."""
 
@@ -34,18 +33,12 @@ class Gates:
 
     def __post_init__(self) -> None:
         for name, share in vars(self).items():
-            if name != "max_violations" and share is not None and not 0 <= share <= 1:
-                raise InputError(f"it cannot be {share!r}.", name, "Give a share from 0 to 1.")
+            if share is not None:
+                check_number(name, share, 0, math.inf if name == "max_violations" else 1, name == "max_violations")
 
     @property
     def allow_violations(self) -> bool:
         return any(gate is not None for gate in (self.min_precision, self.max_violations, self.min_accuracy))
-
-
-class Baseline(NamedTuple):
-    rows: float
-    counts: dict[str, Counts]
-    """By `signature`."""
 
 
 class Failure(NamedTuple):
@@ -55,16 +48,21 @@ class Failure(NamedTuple):
     """Of the rule, if it is one rule's failure."""
     source: str | None = None
 
-
-def signature(rules: RuleSet, place: int) -> str:
-    """A rule's text without its tolerance, by which a baseline knows it."""
-    return rule_text(replace(rules.with_default[place], at_least=None), rules.columns, place == len(rules.rules))
+    @property
+    def is_bad_input(self) -> bool:
+        """Then its message names the file and the line."""
+        return self.gate in FAULT_GATES
 
 
 def file_failures(rules: RuleSet, totals: Totals, gates: Gates) -> Iterator[Failure]:
     """Each file has to pass by itself, so that good files cannot hide a bad one."""
-    for failure in (*_broken_data(rules, totals), *_rule_gates(rules, totals, gates), *_shares(totals, gates)):
-        yield failure._replace(source=totals.source)
+    failures = [Failure(fault.gate, fault.message) for fault in totals.faults]
+    if totals.all_rows and not totals.unchecked.all():
+        failures += _broken_data(rules, totals)
+    failures += _rule_gates(rules, totals, gates)
+    if not totals.unchecked.any():
+        failures += _shares(totals, gates)
+    return (failure._replace(source=totals.source) for failure in failures)
 
 
 def _rule_gates(rules: RuleSet, totals: Totals, gates: Gates) -> Iterator[Failure]:
@@ -90,26 +88,39 @@ def _shares(totals: Totals, gates: Gates) -> Iterator[Failure]:
 
 
 def _broken_data(rules: RuleSet, totals: Totals) -> Iterator[Failure]:
-    for name, filled in zip(rules.columns, totals.filled, strict=True):
-        if not filled:
-            yield Failure("empty-column", f"column {quote(name)} is wholly empty.")
-    first = rules.with_default[0].tally
+    absent = {fault.column for fault in totals.faults if fault.gate == ABSENT_COLUMN}
+    blank = {name: 1 - filled / totals.all_rows for name, filled in zip(rules.columns, totals.filled, strict=True)}
+    for name, share in blank.items():
+        if share == 1 and name not in absent:
+            yield Failure("empty-column", f"column {quote(name)} is wholly empty, or holds only words such as NA.")
     for place, rule in enumerate(rules.with_default):
-        then, now = rule.tally, totals.counts(place)
-        judged, where = now.p + now.n, f"{totals.source}: {rules.name_of(place)}"
-        if not then.P + then.N:
-            if not judged and rule.body:
-                log.warning("%s judges no row. Are its labels spelled as in the data?", where)
+        if totals.unchecked[place]:
             continue
-        # Only the first rule of a list was counted on all the rows.
-        recorded = max(then.P + then.N, first.P + first.N)
-        share = (then.p + then.n) / recorded
-        if not judged and _chance_of_none(then.p + then.n, recorded, totals.all_rows) < UNLIKELY:
-            yield Failure("escaped", f"it judges no row, and was made on {share:.1%}. Were labels recoded?", place)
-        elif rule.at_least and not now.N and _chance_of_none(then.N, recorded, totals.all_rows) < UNLIKELY:
-            yield Failure("escaped", "its head is now true of every row. Were values recoded?", place)
-        elif FAR_FEWER * (judged + 10) < share * totals.all_rows:
-            log.warning(f"{where} judges {judged / totals.all_rows:.1%} of the rows, and was made on {share:.1%}.")
+        if rule.tally.P + rule.tally.N:
+            yield from _escapes(rules, place, totals, blank)
+        elif rule.body and not totals.counts(place).p + totals.counts(place).n:
+            log.warning(
+                "%s: %s judges no row. Are its labels spelled as in the data?", totals.source, rules.name_of(place)
+            )
+
+
+def _escapes(rules: RuleSet, place: int, totals: Totals, blank: dict[str, float]) -> Iterator[Failure]:
+    """Ways in which rows keep a rule with recorded counts only because it no longer tests them."""
+    rule, now, first = rules.with_default[place], totals.counts(place), rules.with_default[0].tally
+    # Only the first rule of a list was counted on all the rows.
+    recorded = max(rule.tally.P + rule.tally.N, first.P + first.N)
+    before, judged = Share(rule.tally.p + rule.tally.n, recorded), Share(now.p + now.n, totals.all_rows)
+    change = f"judges {judged.value:.1%} of the rows, and was made on {before.value:.1%}"
+    blankest = max(rule.columns, key=lambda name: blank[name])
+    has_halved = judged.value < before.value / 2
+    if 0.5 < blank[blankest] < 1 and has_halved and chance_of_difference(before, judged) < DRIFT_LEVEL:
+        yield Failure("empty-column", f"column {quote(blankest)} is {blank[blankest]:.0%} blank: it {change}.", place)
+    elif not judged.part and _chance_of_none(*before, totals.all_rows) < UNLIKELY:
+        yield Failure("escaped", f"it judges no row, and was made on {before.value:.1%}. Were labels recoded?", place)
+    elif rule.at_least and not now.N and _chance_of_none(rule.tally.N, recorded, totals.all_rows) < UNLIKELY:
+        yield Failure("escaped", "its head is now true of every row. Were values recoded?", place)
+    elif FAR_FEWER * (judged.part + 10) < before.value * totals.all_rows:
+        log.warning("%s: %s %s.", totals.source, rules.name_of(place), change)
 
 
 def _chance_of_none(seen: float, among: float, rows: float) -> float:
@@ -127,22 +138,5 @@ def overall_failures(rules: RuleSet, totals: Totals, gates: Gates, baseline: Bas
         )
     if baseline is None:
         return
-    # Two measures for each rule, and two sides for each measure.
-    critical = -NormalDist().inv_cdf(DRIFT_LEVEL / (4 * len(rules.with_default)))
-    for place in range(len(rules.with_default)):
-        if (then := baseline.counts.get(signature(rules, place))) is None:
-            continue
-        now = totals.counts(place)
-        measures = {
-            "precision": ((then.p, then.p + then.n), (now.p, now.p + now.n)),
-            "coverage": ((then.p + then.n, baseline.rows), (now.p + now.n, totals.all_rows)),
-        }
-        for name, ((a, of_a), (b, of_b)) in measures.items():
-            if of_a and of_b and abs(a / of_a - b / of_b) > gates.drift_tolerance and _z(a, of_a, b, of_b) > critical:
-                yield Failure("drift", f"its {name} drifted from {a / of_a:.1%} to {b / of_b:.1%}.", place)
-
-
-def _z(a: float, of_a: float, b: float, of_b: float) -> float:
-    """The two-proportion test, with Yates's correction for small counts."""
-    pooled, scale = (a + b) / (of_a + of_b), 1 / of_a + 1 / of_b
-    return (abs(a / of_a - b / of_b) - scale / 2) / math.sqrt(max(pooled * (1 - pooled), SLACK) * scale)
+    for place, message in drifts(rules, totals, baseline, gates.drift_tolerance):
+        yield Failure("drift", message, place)

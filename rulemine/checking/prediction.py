@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from rulemine.checking.reading import required_columns
-from rulemine.data.reader import stream_tables
+from rulemine.checking.reading import open_rows
 from rulemine.data.schema import ReadOptions, find_name
 from rulemine.data.sheet import Batch, T
-from rulemine.data.sources import Data, open_sheet
+from rulemine.data.sources import Data
 from rulemine.data.table import Indices, Table
 from rulemine.rules.apply import decide
 from rulemine.rules.model import RuleSet
@@ -34,13 +33,23 @@ def answers(rules: RuleSet) -> dict[str, list[str | float | None]]:
     }
 
 
+def typed_predictions(rules: RuleSet) -> pa.Array:
+    """The `prediction` of `answers`, in the type that the class had in training if every one is such a class."""
+    labels = pa.array(answers(rules)["prediction"], pa.string())
+    types = {"boolean": pa.bool_(), "integer": pa.int64(), "float": pa.float64(), "date": pa.date32()}
+    try:
+        return labels.cast(types.get(rules.columns[str(rules.target)].type or "", pa.string()))
+    except pa.ArrowInvalid:
+        return labels
+
+
 def predict_file(
     rules: RuleSet, options: ReadOptions, keep: Sequence[str] | None, render: Callable[[Decisions], T], data: Data
 ) -> Iterator[T]:
     """Render the decisions on each batch of rows. `keep` names the cells to copy, and None is all."""
     rules.require_target()
-    with open_sheet(data, options) as sheet:
-        specs = required_columns(rules, rules.body_columns, sheet)
+    with open_rows(rules, rules.body_columns, data, options) as rows:
+        sheet = rows.sheet
         kept = sheet.names if keep is None else [find_name(name, sheet.names, sheet.source) for name in keep]
 
         def work(table: Table, batch: Batch) -> T:
@@ -48,4 +57,4 @@ def predict_file(
             places = np.where(deciders < 0, len(rules.with_default), deciders)
             return render(Decisions(sheet.source, places, {name: batch.cells[name] for name in kept}))
 
-        yield from stream_tables(sheet, options, specs, work, kept)
+        yield from rows.tables(work, kept)

@@ -6,6 +6,7 @@ import click
 from rulemine.cli import invocation, options
 from rulemine.cli.options import option
 from rulemine.cli.results import Destination, tell
+from rulemine.errors import InputError
 
 if TYPE_CHECKING:
     from rulemine.checking.check import Report
@@ -50,7 +51,8 @@ def check(rules: str, data: tuple[str, ...], format: str | None, output: str | N
     """Hold data to rules, as a gate in CI.
 
     One violation fails the check, unless its rule ends in a tolerance such as AT LEAST 99%, or an
-    option allows it. The exit status is then 1.
+    option allows it. The exit status is then 1. A bad cell or an absent column is reported with the rest,
+    and makes it 2.
 
     \b
     Examples:
@@ -64,6 +66,7 @@ def check(rules: str, data: tuple[str, ...], format: str | None, output: str | N
     from rulemine.cli.spreading import over_files
     from rulemine.data.sources import rereadable
     from rulemine.reports.checks import to_junit
+    from rulemine.reports.coverage import plural
     from rulemine.reports.predictions import violation_rows, violations_header
 
     destination = Destination(output, format)
@@ -88,7 +91,18 @@ def check(rules: str, data: tuple[str, ...], format: str | None, output: str | N
     report = judge(loaded, files, chosen.build(Gates), baseline, record)
     if junit:
         junit.write(to_junit(report))
+    bad_input = [failure.message for failure in report.failures if failure.is_bad_input]
+    if bad_input and not report.totals.by_rule.any():
+        # Nothing was checked, so the other files stay as they were. A green report of an earlier run must not.
+        if junit:
+            junit.commit()
+        raise InputError("\n".join(bad_input))
     _write(report, destination, sources, chosen.reading)
+    if bad_input:
+        first, *others = bad_input
+        invocation.fail(
+            first + (f"\nThe report has {plural(len(others), 'more fault')} of the input." if others else "")
+        )
     invocation.finish(report.passed)
 
 

@@ -48,3 +48,9 @@ def finish(succeeded: bool) -> None:
     ctx = click.get_current_context()
     ctx.close()
     ctx.exit(0 if succeeded else 1)
+
+
+def fail(message: str) -> None:
+    """End with an error, but with the files in place, since they tell more of it."""
+    click.get_current_context().close()
+    raise InputError(message)

@@ -1,9 +1,7 @@
-"""The entry point, and how every command ends."""
+"""The entry point."""
 
-import errno
 import gc
 import os
-import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -11,6 +9,7 @@ from typing import Any
 
 import click
 
+from rulemine.cli.endings import endings, prepare_streams, stop_on_signals
 from rulemine.cli.options import Named
 from rulemine.errors import InputError, unknown
 
@@ -29,18 +28,6 @@ COMMANDS = (
     "plot",
     "init",
 )
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-INTERRUPTED, PIPE_CLOSED = 130, 141
-"""What shells report for SIGINT and SIGPIPE."""
-
-
-class Refusal(click.ClickException):
-    exit_code = 2
-
-    def format_message(self) -> str:
-        from rulemine.rules.tokens import printable
-
-        return "\n".join(map(printable, self.message.split("\n")))
 
 
 class Commands(click.Group):
@@ -60,22 +47,13 @@ class Commands(click.Group):
             _refuse_repeats(command, rest)
         return name, command, rest
 
+    def make_context(self, *args: Any, **settings: Any) -> click.Context:
+        with endings():
+            return super().make_context(*args, **settings)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with endings():
             return super().invoke(ctx)
-        except InputError as error:
-            raise Refusal(str(error)) from None
-        except MemoryError:
-            raise Refusal(
-                "there is not enough memory.\nLeave columns out with --use, or learn from fewer rows."
-            ) from None
-        except KeyboardInterrupt:
-            click.echo("Interrupted. No file was changed.", err=True)
-            ctx.exit(INTERRUPTED)
-        except OSError as error:
-            if error.errno == errno.EPIPE:
-                ctx.exit(PIPE_CLOSED)
-            raise Refusal(f"{error}.\nCheck the file, and that its disk has room.") from None
 
 
 def _refuse_repeats(command: click.Command, args: list[str]) -> None:
@@ -111,25 +89,18 @@ class _Unwanted:
             raise ModuleNotFoundError(name=name)
 
 
-def _interrupt(*_: Any) -> None:
-    """A second signal must not break into the cleaning up."""
-    for number in _STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
-
-
 def run() -> None:
     """Run a command in a process that has nothing else to do, and so can skip what only a long life needs."""
     sys.meta_path.insert(0, _Unwanted)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for number in _STOP_SIGNALS:
-        signal.signal(number, _interrupt)
+    prepare_streams()
+    stop_on_signals()
     gc.set_threshold(200_000, 100, 100)
     try:
         rulemine(prog_name="rulemine")
     except SystemExit as ending:
         # Tearing down the interpreter takes a tenth of a second, and would wait for threads that were interrupted.
-        for stream in (sys.stdout, sys.stderr):
+        for stream in filter(None, (sys.stdout, sys.stderr)):
             with suppress(OSError):
                 stream.flush()
         os._exit(int(ending.code or 0))

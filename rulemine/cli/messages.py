@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from rulemine import progress
 from rulemine.rules.tokens import printable
@@ -12,6 +12,13 @@ from rulemine.rules.tokens import printable
 PATIENCE_SECONDS = 1.5
 """A run shorter than this shows no progress."""
 TERMINAL_SECONDS, LOG_SECONDS = 0.1, 5.0
+
+
+def say(text: str) -> None:
+    """A message that cannot be delivered is no reason to change how a run ends."""
+    with suppress(OSError):
+        sys.stderr.write(text)
+        sys.stderr.flush()
 
 
 class Messenger(logging.Handler):
@@ -30,8 +37,7 @@ class Messenger(logging.Handler):
             self.write(f"{'Warning: ' * (record.levelno >= logging.WARNING)}{text}\n")
 
     def write(self, text: str) -> None:
-        sys.stderr.write("\r\x1b[K" * self.has_status + text)
-        sys.stderr.flush()
+        say("\r\x1b[K" * self.has_status + text)
         self.has_status = False
 
     def show_progress(self, state: str) -> None:

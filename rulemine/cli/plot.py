@@ -1,3 +1,4 @@
+import logging
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,6 +10,8 @@ from rulemine.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from rulemine.reports.plots import Panel
+
+log = logging.getLogger(__name__)
 
 MAX_PANELS = 9
 
@@ -77,7 +80,7 @@ def plot(rules: str | None, data: str | None, format: str | None, output: str | 
 
 def _of_rules(rules: str, data: str, given: dict[str, Any]) -> list["Panel"]:
     from rulemine.checking.anatomy import dissect_file
-    from rulemine.data.schema import fold
+    from rulemine.data.spelling import fold
     from rulemine.reports.panels import heads_of, path_panel, rules_panel
     from rulemine.rules.writing import prediction_text
 
@@ -95,5 +98,5 @@ def _of_rules(rules: str, data: str, given: dict[str, Any]) -> list["Panel"]:
         raise unknown("rule for the class", label, map(prediction_text, named.values()), "--class")
     heads = [named[fold(label)]] if label else heads_of(anatomy)
     if len(heads) > MAX_PANELS:
-        click.echo(f"Warning: Drawing the first {MAX_PANELS} of {len(heads)} heads; --class names another.", err=True)
+        log.warning("Drawing the first %d of %d heads; --class names another.", MAX_PANELS, len(heads))
     return [rules_panel(anatomy, head) for head in heads[:MAX_PANELS]]

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -36,10 +37,19 @@ class Destination:
         ctx = click.get_current_context()
         self.is_file = path is not None and path != "-"
         self.format = format or _format_for(path or "", ctx)
-        self.stream: BinaryIO = sys.stdout.buffer
+        self._open = ctx.with_resource(ExitStack())
+        self.stream: BinaryIO
         if path and self.is_file:
             _claim(Path(path), ctx)
-            self.stream = ctx.with_resource(replacing(Path(path)))
+            self.stream = self._open.enter_context(replacing(Path(path)))
+        elif sys.stdout is None:
+            raise InputError("it is closed.", "standard output", "Give --output, or redirect it to /dev/null.")
+        else:
+            self.stream = sys.stdout.buffer
+
+    def commit(self) -> None:
+        """Put the file in place now, however the command ends."""
+        self._open.close()
 
     def write(self, content: str | bytes) -> None:
         from rulemine.cli.messages import clear_progress
@@ -52,7 +62,7 @@ class Destination:
         self.stream.flush()
 
     def write_data(self, content: str | bytes) -> None:
-        """CSV and JSON keep users' control characters, except on their way to a terminal."""
+        """CSV has no escapes, so it keeps users' control characters, except on their way to a terminal."""
         if self.stream.isatty():
             from rulemine.rules.tokens import printable
 
@@ -73,12 +83,12 @@ class Destination:
 
 def tell(blocks: Iterable["Block"]) -> None:
     """Show tables on standard error, unless the command is to be quiet."""
-    from rulemine.cli.messages import is_quiet
+    from rulemine.cli.messages import is_quiet, say
 
     if not is_quiet():
         from rulemine.reports.terminal import render
 
-        sys.stderr.write("\n" + render(blocks, sys.stderr))
+        say("\n" + render(blocks, sys.stderr))
 
 
 def _format_for(path: str, ctx: click.Context) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import click
 
@@ -18,9 +19,13 @@ def spread(address: str | None, jobs: int | None) -> Spread:
 
 
 def over_files(
-    work: Callable[[str], Iterable[Result]], paths: Sequence[str], address: str | None
+    work: Callable[[Any], Iterable[Result]], sources: Sequence[Any], address: str | None
 ) -> Iterator[Iterable[Result]]:
     """Here files go one after another, since the batches of each already share out the cores."""
-    if address and "-" in paths:
-        raise InputError("workers cannot read standard input.", "--scheduler", "Give paths that every worker can open.")
-    return spread(address, jobs=1)(work, paths)
+    if not address:
+        return map(work, sources)
+    from rulemine.data.sources import SharedFile, is_pipe
+
+    if any(map(is_pipe, sources)):
+        raise InputError("workers cannot read a pipe.", "--scheduler", "Give paths that every worker can open.")
+    return spread(address, jobs=1)(work, [SharedFile.of(each) if isinstance(each, str) else each for each in sources])

@@ -1,6 +1,9 @@
 """YAML as text, lists and mappings that know their lines. Nothing is converted, so `no` and `010` stay as typed."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -11,17 +14,16 @@ from rulemine.data.text import read_document
 from rulemine.errors import InputError
 from rulemine.limits import MAX_CONFIG_BYTES, MAX_CONFIG_VALUES, MAX_NESTING
 
-_TYPED_BY_HAND = [
-    (
-        re.compile(r"(?m)^[ \t\u00a0\u3000]+"),
-        lambda match: match[0].replace("\u3000", "  ").replace("\u00a0", " "),
-    ),
-    (re.compile(r"(?m)^( *[\w-]+) *：|^( *[\w-]+):(?=[^\s/])"), lambda match: f"{match[1] or match[2]}: "),
-    (re.compile(r"(?<=[:,-])[\t\u00a0]+"), lambda _: " "),
-    (re.compile(r"(?m)[\t\u00a0]+(?=#|$)"), lambda _: " "),
-    (re.compile(r"(?<![^\s\[{,])[“„]([^“”\n]*+)[”“]"), lambda match: f'"{match[1]}"'),
-    (re.compile(r"(?<![^\s\[{,])‘([^‘’\n]*+)’"), lambda match: f"'{match[1]}'"),
-    (re.compile(r"\[[^\[\]\"'\n]*+\]"), lambda match: match[0].replace("，", ",")),
+Mend = Callable[[str], str]
+
+_QUOTED = r"""(?<![^\s\[{,:])(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\n]|'')*+')"""
+_TYPED_BY_HAND: list[tuple[str, Mend]] = [
+    (r"^[ \t\u00a0\u3000]+", lambda indent: indent.replace("\u3000", "  ").replace("\u00a0", " ")),
+    (r"^ *[\w-]+(?: *：|:(?=[^\s/]))", lambda key: key.rstrip(" :：") + ": "),
+    (r"(?<=[:,-])[\t\u00a0]+|[\t\u00a0]+(?=#|$)", lambda _: " "),
+    (r"(?<![^\s\[{,])[“„][^“”\n]*+[”“]", lambda quoted: f'"{quoted[1:-1]}"'),
+    (r"(?<![^\s\[{,])‘[^‘’\n]*+’", lambda quoted: f"'{quoted[1:-1]}'"),
+    (r"\[[^\[\]\"'\n]*+\]", lambda items: items.replace("，", ",")),
 ]
 
 
@@ -36,12 +38,8 @@ class Section(dict[str, Any]):
 
 def read_yaml(path: str) -> Section:
     text = read_document(path, MAX_CONFIG_BYTES)
-    indent = min(map(len, re.findall(r"(?m)^ +(?=\w)", text)), default=4)
-    text = re.sub(r"(?m)^[ \t]+", lambda match: match[0].expandtabs(indent), text)
-    for pattern, mend in _TYPED_BY_HAND:
-        text = pattern.sub(mend, text)
     try:
-        root = YAML(typ="base", pure=True).compose(text)
+        root = _composed(text)
         document = _Converter(path).value(root, 0) if root else None
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
@@ -53,6 +51,32 @@ def read_yaml(path: str) -> Section:
     if not isinstance(document, Section | None):
         raise InputError("this is not a list of options.", path, "Write one key: value on each line.")
     return document or Section(path)
+
+
+def _composed(text: str) -> Node | None:
+    """Valid YAML is read as it stands. Only other text has the usual slips of typing mended."""
+    with suppress(YAMLError):
+        root = YAML(typ="base", pure=True).compose(text)
+        # To YAML a wide space is a letter, so indenting with one would move a key out of its section.
+        if isinstance(root, MappingNode) and not any(_has_wide_indent(key) for key, _ in root.value):
+            return root
+    return YAML(typ="base", pure=True).compose(_mended(text))
+
+
+def _has_wide_indent(key: Node) -> bool:
+    return isinstance(key, ScalarNode) and not key.style and key.value[:1].isspace()
+
+
+def _mended(text: str) -> str:
+    indent = min(map(len, re.findall(r"(?m)^ +(?=\w)", text)), default=4)
+    text = re.sub(r"(?m)^[ \t]+", lambda match: match[0].expandtabs(indent), text)
+    for pattern, mend in _TYPED_BY_HAND:
+        text = re.sub(f"(?P<quoted>{_QUOTED})|{pattern}", partial(_unless_quoted, mend), text, flags=re.MULTILINE)
+    return text
+
+
+def _unless_quoted(mend: Mend, match: re.Match[str]) -> str:
+    return match["quoted"] or mend(match[0])
 
 
 class _Converter:
@@ -80,8 +104,9 @@ class _Converter:
             if not isinstance(key, ScalarNode) or key.value in section:
                 raise InputError("this key is repeated, or is not a name.", place, "Keep one value for each key.")
             converted = self.value(value, depth + 1)
-            if key.value == "<<" and isinstance(converted, Section):
-                inherited.append(converted)
+            sources = converted if isinstance(converted, list) else [converted]
+            if key.value == "<<" and not key.style and all(isinstance(each, Section) for each in sources):
+                inherited += sources
             else:
                 section[key.value], section.lines[key.value] = converted, key.start_mark.line + 1
         for other in inherited:

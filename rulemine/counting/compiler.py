@@ -25,11 +25,18 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "fa
 class _Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba would first import all that it can compile, which is a quarter of a small run."""
-        with suppress(OSError):
+        try:
             if compiled := self._load_overload(signature, context):
                 return compiled
+        except Exception:  # Unpickling a damaged file can raise anything.
+            with suppress(OSError):
+                self.flush()
         _announce()
         return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         """Numba notices a change only in a kernel's own file, and not in those of its subroutines."""

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulemine.data.schema import ColumnSpec, Kind, fold
-from rulemine.data.sheet import Batch, TextSheet
+from rulemine.data.java_dates import JavaDateFormat
+from rulemine.data.schema import ColumnSpec, Kind, ReadOptions
+from rulemine.data.sheet import Batch, Fault, line_numbers
+from rulemine.data.spelling import GAP_WORDS, label_key
 from rulemine.data.text import Block
+from rulemine.data.text_sheet import TextSheet
 from rulemine.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -24,12 +27,7 @@ _SPARSE_ENTRY = re.compile(rf"""[\s,]*+(?:([0-9]{{1,9}})\s++({_QUOTED}|[^,'"]++)
 _ATTRIBUTE = re.compile(rf"@attribute\s++({_QUOTED}|[^\s{{]++)\s*+(.+)", re.IGNORECASE)
 _WEIGHT = re.compile(r"\{\s*+([0-9.eE+-]++)\s*+\}\Z")
 _START = re.compile(rb"(?:\s*+%[^\n]*+)*+\s*+@(?:relation|attribute)\s", re.IGNORECASE)
-_JAVA_DATE = re.compile(r"'([^']*)'|([A-Za-z])\2*|%")
-_DATE_FIELDS = {
-    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "H": "%H", "h": "%I",
-    "m": "%M", "s": "%S", "S": "%f", "a": "%p", "E": "%a", "EEEE": "%A", "Z": "%z", "X": "%z", "z": "%Z",
-    "y": "%Y", "D": "%j", "%": "%%",
-}  # fmt: skip
+_ISO_PATTERN = re.compile(r"yyyy-MM-dd(( |'T')HH:mm(:ss)?)?")
 
 
 class Attribute(NamedTuple):
@@ -39,7 +37,7 @@ class Attribute(NamedTuple):
     """The keys of the declared labels."""
     omitted: str = "0"
     """What a sparse row means by leaving it out."""
-    date_format: str | None = None
+    date_format: JavaDateFormat | None = None
 
 
 def is_arff(start: bytes) -> bool:
@@ -47,12 +45,12 @@ def is_arff(start: bytes) -> bool:
 
 
 class ArffSheet(TextSheet):
-    def __init__(self, source: str, blocks: Iterator[Block]) -> None:
+    def __init__(self, source: str, blocks: Iterator[Block], options: ReadOptions) -> None:
         self.source = source
         self.attributes: list[Attribute] = []
         self.body = chain([self._read_header(blocks)], blocks)
         names = [attribute.name for attribute in self.attributes]
-        super().__init__(source, names, {each.name: each.spec for each in self.attributes})
+        super().__init__(source, names, {each.name: each.spec for each in self.attributes}, options)
 
     def _read_header(self, blocks: Iterator[Block]) -> Block:
         for block in blocks:
@@ -73,9 +71,11 @@ class ArffSheet(TextSheet):
         name, kind = _values([match[1]], place)[0] or "?", match[2]
         if kind.startswith("{") and kind.endswith("}"):
             fields = [field for field in _fields(kind[1:-1]) if field] or ["?"]
+            fields = _WORD.findall(fields[0]) if len(fields) == 1 else fields
             labels = [label.strip() for label in _values(fields, place) if label]
-            distinct = len(set(map(fold, labels))) == len(set(labels))
-            spec = ColumnSpec(Kind.NOMINAL, case=None if distinct else "keep")
+            distinct = len(set(map(label_key, labels))) == len(set(labels))
+            like_gaps = tuple(label for label in labels if label.lower() in GAP_WORDS)
+            spec = ColumnSpec(Kind.NOMINAL, case=None if distinct else "keep", labels=like_gaps)
             return Attribute(name, spec, frozenset(map(spec.key, labels)), fields[0])
         word, *rest = kind.replace("[", " [", 1).split(maxsplit=1)
         match word.lower():
@@ -85,7 +85,7 @@ class ArffSheet(TextSheet):
                 return Attribute(name, ColumnSpec(Kind.NOMINAL))
             case "date":
                 pattern = _values(rest, place)[0] if rest else None
-                return Attribute(name, ColumnSpec(Kind.DATE), omitted="?", date_format=_strptime_format(pattern))
+                return Attribute(name, ColumnSpec(Kind.DATE), omitted="?", date_format=_date_format(pattern, place))
             case "relational":
                 cause = f"{name!r} is a relational attribute, and rules need one value in a cell."
                 raise InputError(cause, place, "Flatten the data to one row for each example.")
@@ -99,30 +99,46 @@ class ArffSheet(TextSheet):
         )
         plain = not needs_tidying and not any(each.date_format for each in self.attributes)
         batch = (plain and self.split_plain(block, wanted, "'")) or self._tidy(block, wanted)
-        for attribute in self.attributes:
-            if attribute.labels is not None and attribute.name in batch.cells:
-                self._check_labels(attribute, attribute.labels, batch)
-        return batch
+        return replace(batch, faults=(*batch.faults, *self._undeclared_labels(batch)))
 
-    def _check_labels(self, attribute: Attribute, declared: frozenset[str], batch: Batch) -> None:
-        cells = batch.cells[attribute.name]
-        for label in pc.unique(cells).drop_null().to_pylist():
-            if label.strip() not in batch.gap_marks and attribute.spec.key(label.strip()) not in declared:
-                place = self.place(batch.lines[pc.index(cells.cast("string"), label).as_py()])
-                cause = f"{label.strip()!r} is not a declared label of {attribute.name!r}."
-                raise InputError(cause, place, "Correct it, or add it to the attribute's list.")
+    def _undeclared_labels(self, batch: Batch) -> Iterator[Fault]:
+        for name, spec, declared, *_ in self.attributes:
+            if declared is None or name not in batch.cells:
+                continue
+            cells = batch.cells[name]
+            labels = [
+                label for label in pc.unique(cells).drop_null().to_pylist() if label.strip() not in batch.gap_marks
+            ]
+            if others := [label for label in labels if spec.key(label.strip()) not in declared]:
+                rows = pc.is_in(cells.cast(pa.string()), pa.array(others)).to_numpy(zero_copy_only=False)
+                lines = line_numbers(batch.lines)[rows]
+                cause = f"{others[0].strip()!r} is not a declared label of {name!r}."
+                fix = "Correct it, or add it to the attribute's list."
+                yield self.fault(InputError(cause, self.place(lines[0]), fix), lines, name)
 
     def _tidy(self, block: Block, wanted: Sequence[str]) -> Batch:
-        rows, lines, weights = [], [], []
+        rows, lines, weights, faults = [], [], [], []
         for line, text in enumerate(block.text.decode().split("\n"), block.line):
-            if code := _code(text):
-                weight = _WEIGHT.search(code, 1)
-                rows.append(self._row(code[: weight.start()].rstrip(", \t") if weight else code, line))
-                weights.append(self._weight(weight[1], line) if weight else 1.0)
-                lines.append(line)
-        values = _decode(rows, len(self.names), [self.place(line) for line in lines])
-        batch = Batch(self.gather(map(self._with_iso_dates, values, lines), wanted), np.array(lines, np.int64))
-        return replace(batch, gap_marks=(), weights=np.array(weights) if set(weights) - {1.0} else None)
+            if not (code := _code(text)):
+                continue
+            braced = _WEIGHT.search(code, 1)
+            try:
+                row = self._row(code[: braced.start()].rstrip(", \t") if braced else code, line)
+                weights.append(self._weight(braced[1], line) if braced else 1.0)
+            except InputError as error:
+                faults.append(self.fault(error, [line]))
+                continue
+            rows.append(row)
+            lines.append(line)
+        values = list(_decode(rows, len(self.names), [self.place(line) for line in lines]))
+        faults += self._convert_dates(values, lines, wanted)
+        return Batch(
+            self.gather(values, wanted),
+            np.array(lines, np.int64),
+            np.array(weights) if set(weights) - {1.0} else None,
+            gap_marks=(),
+            faults=tuple(faults),
+        )
 
     def _row(self, code: str, line: int) -> list[str]:
         if code.startswith("{") and code.endswith("}"):
@@ -149,15 +165,20 @@ class ArffSheet(TextSheet):
             pass
         raise InputError(f"{text!r} is not a weight.", self.place(line), "Give a number, 0 or more.")
 
-    def _with_iso_dates(self, values: list[str | None], line: int) -> list[str | None]:
-        for j, attribute in enumerate(self.attributes):
-            if attribute.date_format and (cell := values[j]):
-                try:
-                    values[j] = datetime.strptime(cell, attribute.date_format).isoformat()
-                except (ValueError, re.error):
-                    cause = f"{cell!r} is not a date in the format declared for {attribute.name!r}."
-                    raise InputError(cause, self.place(line), "Correct the date or the format.") from None
-        return values
+    def _convert_dates(self, rows: list[list[str | None]], lines: list[int], wanted: Sequence[str]) -> list[Fault]:
+        """Write the dates of these rows as ISO dates."""
+        faults = []
+        for j, (name, *_, date_format) in enumerate(self.attributes):
+            for row, line in zip(rows, lines, strict=True) if date_format and name in wanted else ():
+                if date_format and (cell := row[j]):
+                    try:
+                        row[j] = date_format.read(cell).isoformat()
+                    except (ValueError, OverflowError):
+                        cause = f"{cell!r} in column {name!r} is not a date of the pattern {date_format.pattern!r}."
+                        error = InputError(cause, self.place(line), "Correct the date or the pattern.")
+                        faults.append(self.fault(error, [line], name))
+                        row[j] = None
+        return faults
 
 
 def _code(line: str) -> str:
@@ -202,14 +223,10 @@ def _cleaned(field: str) -> str:
     return "'" + field.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
-def _strptime_format(java_pattern: str | None) -> str | None:
+def _date_format(pattern: str | None, place: str) -> JavaDateFormat | None:
     """None for ISO dates, which need no converting."""
-    if not java_pattern or re.fullmatch(r"yyyy-MM-dd(( |'T')HH:mm(:ss)?)?", java_pattern):
-        return None
-
-    def field(match: re.Match[str]) -> str:
-        if match[1] is not None:
-            return match[1].replace("%", "%%")
-        return _DATE_FIELDS.get(match[0]) or _DATE_FIELDS.get(match[0][0], match[0])
-
-    return _JAVA_DATE.sub(field, java_pattern)
+    try:
+        return JavaDateFormat(pattern) if pattern and not _ISO_PATTERN.fullmatch(pattern) else None
+    except ValueError as error:
+        fix = "Write the dates with years, months, days and times alone."
+        raise InputError(f"in the date pattern {pattern!r}, {error}.", place, fix) from None

@@ -8,10 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulemine.data.arrays import as_text
+from rulemine.data.spelling import BLANKS
 from rulemine.data.table import Indices, Mask
 from rulemine.errors import InputError
 
-_BLANKS = " \t\n\r\u00a0\u2009\u202f\u3000\u200b\ufeff"
+
+class BadCells(InputError):
+    """Cells that cannot be read as their column is. The message is about the first."""
+
+    rows: Mask
 
 
 @dataclass(frozen=True)
@@ -27,14 +33,19 @@ class Cells:
     def counts(self) -> Indices:
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.distinct))
 
+    def rows_of(self, chosen: Mask) -> Mask:
+        return np.append(chosen, False)[self.codes]
+
     def first(self, chosen: Mask) -> tuple[str, str]:
         """The first cell that is one of the chosen, and its place."""
-        row = int(np.append(chosen, False)[self.codes].argmax())
+        row = int(self.rows_of(chosen).argmax())
         return self.distinct[int(self.codes[row])].as_py(), self.place(row)
 
-    def error(self, chosen: Mask, cause: str, fix: str) -> InputError:
+    def error(self, chosen: Mask, cause: str, fix: str) -> BadCells:
         cell, place = self.first(chosen)
-        return InputError(f"{cell[:80]!r} in column {self.name!r} {cause}", place, fix)
+        error = BadCells(f"{cell[:80]!r} in column {self.name!r} {cause}", place, fix)
+        error.rows = self.rows_of(chosen)
+        return error
 
     def among(self, words: Collection[str]) -> Mask:
         found = pc.is_in(pc.utf8_lower(self.distinct), pa.array([word.lower() for word in words], pa.string()))
@@ -45,6 +56,11 @@ class Cells:
             return self
         renumbered = np.where(gaps, -1, np.cumsum(~gaps) - 1)
         return Cells(self.name, self.distinct.filter(~gaps), recode(self.codes, renumbered), self.place)
+
+    def first_values(self, count: int) -> "Cells":
+        """Only the first rows that are not gaps."""
+        used, codes = np.unique(self.codes[self.codes >= 0][:count], return_inverse=True)
+        return Cells(self.name, self.distinct.take(used), codes, self.place)
 
 
 def recode(codes: Indices, new: Indices) -> Indices:
@@ -57,7 +73,7 @@ def encode(name: str, cells: pa.Array, gap_marks: Sequence[str], place: Callable
     if pa.types.is_floating(cells.type):
         cells = pc.if_else(pc.is_nan(cells), None, cells)
     typed = cells.dictionary_encode()
-    trimmed = pc.utf8_trim(typed.dictionary.cast(pa.string()), _BLANKS)
+    trimmed = pc.utf8_trim(as_text(typed.dictionary), BLANKS)
     is_gap = pc.is_in(trimmed, pa.array(["", *gap_marks], pa.string()))
     clean = pc.if_else(is_gap, None, trimmed).dictionary_encode()
     codes = recode(typed.indices.fill_null(-1).to_numpy(), clean.indices.fill_null(-1).to_numpy())

@@ -7,11 +7,11 @@ from datetime import datetime
 import numpy as np
 import pyarrow as pa
 
-from rulemine.data.numbers import as_floats
 from rulemine.data.table import Floats, to_seconds
+from rulemine.data.times import typed_seconds
 
 _PROBE = 30
-_MONTHS = (
+MONTHS = (
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
@@ -31,16 +31,22 @@ _SPELLINGS = [
         r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
     )
 ]
+_PERIOD = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d)/\d{4}-\d\d-\d\d)?|[- ]?Q([1-4]))?", re.IGNORECASE | re.ASCII)
+"""A year, a month, a week from one day to another, or a quarter. Each stands for its first day."""
 
 
 def may_be_dates(cells: pa.Array) -> bool:
-    return any(_parts(cell) for cell in cells[:_PROBE].to_pylist())
+    """A year alone is a number, and `2011-12` is a month only if no `2012-13` shows it to be a season."""
+    first = cells[:_PROBE].to_pylist()
+    if any(map(_PERIOD.fullmatch, first)):
+        return not any(map(str.isdecimal, first)) and not np.isnan(read_dates(cells)["day-first"]).any()
+    return any(map(_parts, first))
 
 
 def read_dates(cells: pa.Array) -> dict[str, Floats]:
     """The values under each order of day and month, with NaN where a cell is no date under it."""
     try:
-        values = as_floats(cells.cast(pa.timestamp("us")).cast(pa.int64()).cast(pa.float64(), safe=False)) / 1e6
+        values = typed_seconds(cells.cast(pa.timestamp("us")))
     except pa.ArrowInvalid:
         parts = [_parts(cell) for cell in cells.to_pylist()]
         return {
@@ -52,6 +58,9 @@ def read_dates(cells: pa.Array) -> dict[str, Floats]:
 
 def _parts(cell: str) -> dict[str, str] | None:
     cell = unicodedata.normalize("NFKC", cell)
+    if period := _PERIOD.fullmatch(cell):
+        year, month, day, quarter = period.groups()
+        cell = f"{year}-{month or 3 * int(quarter or 1) - 2}-{day or 1}"
     return next((match.groupdict("") for each in _SPELLINGS if (match := each.fullmatch(cell))), None)
 
 
@@ -62,7 +71,7 @@ def _seconds(parts: dict[str, str] | None, day_field: str, month_field: str) -> 
     if len(parts["year"]) == 2:
         year += 2000 if year < 69 else 1900  # as POSIX has it
     month = parts.get("month") or parts[month_field]
-    named = [number for number, name in enumerate(_MONTHS, 1) if name.startswith(month.lower())]
+    named = [number for number, name in enumerate(MONTHS, 1) if name.startswith(month.lower())]
     hour = int(parts["hour"] or 0)
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"].upper() == "PM")
@@ -73,4 +82,8 @@ def _seconds(parts: dict[str, str] | None, day_field: str, month_field: str) -> 
         return np.nan
     zone = parts["zone"] or "+0"
     offset = int(zone) * 3600 + int(zone[0] + (parts["zone_minutes"] or "0")) * 60
-    return to_seconds(moment) + float(parts["second"].replace(",", ".") or 0) - offset
+    whole, _, fraction = parts["second"].replace(",", ".").partition(".")
+    if int(whole or 0) > 60:
+        return np.nan
+    seconds = int(to_seconds(moment)) + int(whole or 0) - offset
+    return (seconds * 10**6 + int(fraction[:6].ljust(6, "0"))) / 10**6

@@ -1,7 +1,8 @@
 """CSV and TSV, as spreadsheets save them and people type them."""
 
 import csv
-import io
+import logging
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
@@ -9,12 +10,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulemine.data.arrays import is_blank
 from rulemine.data.header import find_header
-from rulemine.data.schema import ReadOptions
-from rulemine.data.sheet import Batch, TextSheet
-from rulemine.data.text import Block
+from rulemine.data.quotes import Quotes
+from rulemine.data.schema import EmptyRecords, ReadOptions
+from rulemine.data.sheet import Batch, Fault
+from rulemine.data.text import Block, row_too_long
+from rulemine.data.text_sheet import TextSheet
 from rulemine.errors import InputError
+from rulemine.limits import MAX_ROW_BYTES
 
+log = logging.getLogger(__name__)
+
+_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计", "合計")
 _END = "\ue000end"
 """A line put after a block. It ends up inside the last row only if a quote was left open."""
 
@@ -22,63 +30,111 @@ _END = "\ue000end"
 class DelimitedSheet(TextSheet):
     def __init__(self, source: str, first: Block, rest: Iterator[Block], options: ReadOptions) -> None:
         header = find_header(first.text.decode(), source, options)
-        super().__init__(source, [name or f"column{j + 1}" for j, name in enumerate(header.names)], {})
+        super().__init__(source, [name or f"column{j + 1}" for j, name in enumerate(header.names)], {}, options)
         self.nameless = {name for name, typed in zip(self.names, header.names, strict=True) if not typed}
+        self.roles = {name: role for name, role in zip(self.names, header.roles, strict=False) if role}
         self._first_named = next((name for name in header.names if name), self.names[0])
-        self.separator = header.separator
-        self.header = header.names
+        self.separator, self.header, self.doubt = header.separator, header.names, header.doubt
+        self.quotes = Quotes(self.separator, self.place)
+        mark = rf"\x{ord(self.separator):02x}"
+        spaces = "[" + " \t".replace(self.separator, "") + "]*"
+        field = rf'{spaces}(?:"{spaces}"{spaces})?'
+        self._filler = rf"(?:{field}(?:{mark}{field})+|{spaces})\n"
+        """A line that is an empty record, or blank."""
         body = first.text.split(b"\n", header.body_line - 1)[-1]
         self.body = chain([Block(body, header.body_line)], rest)
+        if options.empty_records is not EmptyRecords.KEEP:
+            self.body = self._without_padding(self.body)
+
+    def _without_padding(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        """Hold back the filler at the end of each block, until more data shows that it is not the file's end."""
+        held: list[Block] = []
+        last = None
+        filler = re.compile(self._filler.encode())
+        for text, line in blocks:
+            end = len(text)
+            while end and filler.fullmatch(text, start := text.rfind(b"\n", 0, end - 1) + 1, end):
+                end = start
+            if end:
+                yield from held
+                yield (last := Block(text[:end], line))
+                held = []
+            if end < len(text):
+                held.append(Block(text[end:], line + text.count(b"\n", 0, end)))
+        self.padding = sum(self.separator.encode() in each for block in held for each in block.text.split(b"\n"))
+        if last:
+            self._warn_of_totals(last)
+
+    def _warn_of_totals(self, last: Block) -> None:
+        line = last.text[last.text.rfind(b"\n", 0, -1) + 1 :].decode()
+        word, *others = [cell for part in line.split(self.separator) if (cell := part.strip(' "\n:'))] or [""]
+        if word.lower() in _TOTALS and others and all(cell[-1].isdecimal() for cell in others):
+            place = self.place(last.line + last.text.count(b"\n") - 1)
+            log.warning("%s looks like a row of totals, and is read as data. Delete it if it is not.", place)
 
     def parse(self, block: Block, wanted: Sequence[str]) -> Batch:
+        if not self.quotes.are_well_formed(block):
+            return self._tidy(block, self.quotes.mended(block), wanted)
         padded_quotes = b'"' in block.text and f'{self.separator} "'.encode() in block.text
         batch = None if padded_quotes else self.split_plain(block, list({self._first_named, *wanted}), '"')
         if batch is None or self._may_hold_filler(batch, block):
-            return self._tidy(block, wanted)
+            return self._tidy(block, block.text.decode(), wanted)
         return batch
 
     def _may_hold_filler(self, batch: Batch, block: Block) -> bool:
-        """Whether some line may be no row: a header again, or nothing but separators."""
+        """Whether some line may be no ordinary row: a header again, an empty record, or nothing but spaces."""
         key, cells = self._first_named, batch.cells[self._first_named]
         if not pa.types.is_floating(cells.type) and pc.any(pc.equal(cells, key)).as_py():
             return True
-        if not all(each.null_count for each in batch.cells.values()):
+        if not all(each.null_count or pc.any(is_blank(each)).as_py() for each in batch.cells.values()):
             return False
-        return (self.separator * (len(self.names) - 1) + "\n").encode() in block.text
+        return bool(pc.match_substring_regex(pa.scalar(block.text), rf"(?m)^{self._filler}").as_py())
 
-    def _tidy(self, block: Block, wanted: Sequence[str]) -> Batch:
-        text = io.StringIO(block.text.decode() + _END)
-        reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True)
-        rows, lines, line, unfinished = [], [], block.line, None
+    def _tidy(self, block: Block, text: str, wanted: Sequence[str]) -> Batch:
+        physical = (text + _END).split("\n")
+        reader = csv.reader((each + "\n" for each in physical), delimiter=self.separator, skipinitialspace=True)
+        rows: list[list[str]] = []
+        lines, empty, faults, unfinished, start = [], [], [], None, 0
         for cells in reader:
-            if cells and cells[-1].endswith(_END):
-                if cells != [_END]:
+            line, record, start = block.line + start, physical[start : reader.line_num], reader.line_num
+            if start == len(physical):
+                if len(record) > 1:
                     unfinished = Block(block.text.split(b"\n", line - block.line)[-1], line)
-            elif "".join(cells).strip() and cells != self.header:
-                rows.append(cells if len(cells) == len(self.names) else self._fitted(cells, line))
-                lines.append(line)
-            line = block.line + reader.line_num
-        self._check_quotes(rows, lines)
-        return Batch(self.gather(rows, wanted), np.array(lines, np.int64), unfinished=unfinished)
+                break
+            if len(record) > 1:
+                self._check_long_record(record, line)
+            is_filled = bool("".join(cells).strip())
+            # A lone pair of quotes is how a table of one column writes a gap.
+            is_row = is_filled or len(cells) > 1 or (len(self.names) == 1 and '"' in record[0])
+            if not is_row or cells == self.header:
+                continue
+            if len(cells) != len(self.names):
+                if is_filled and (fault := self._misfit(cells, line)):
+                    faults.append(fault)
+                    continue
+                cells = (cells + [""] * len(self.names))[: len(self.names)]
+            rows.append(cells)
+            lines.append(line)
+            empty.append(not is_filled and len(cells) > 1)
+        return Batch(
+            self.gather(rows, wanted),
+            np.array(lines, np.int64),
+            empty=np.array(empty, bool),
+            faults=tuple(faults),
+            unfinished=unfinished,
+        )
 
-    def _fitted(self, cells: list[str], line: int) -> list[str]:
+    def _check_long_record(self, record: list[str], line: int) -> None:
+        if sum(len(each.encode()) + 1 for each in record) > MAX_ROW_BYTES:
+            raise row_too_long(self.place(line))
+        self.quotes.check_record(record, len(self.names), line)
+
+    def _misfit(self, cells: list[str], line: int) -> Fault | None:
         """A row of another width is fine if only a separator at its end makes it so."""
         width = len(self.names)
-        if "".join(cells[width:]).strip() or any(self.header[len(cells) :]):
-            cause = f"this row has {len(cells)} field{'s' * (len(cells) > 1)} where the header has {width}: "
-            cause += repr(self.separator.join(cells)[:50])
-            fix = f"Give every row one field for each column, and quote any cell that holds {self.separator!r}."
-            raise InputError(cause, self.place(line), fix)
-        return (cells + [""] * width)[:width]
-
-    def _check_quotes(self, rows: list[list[str]], lines: list[int]) -> None:
-        """Two stray quotes make one cell of all the rows between them."""
-        separators = len(self.names) - 1
-        for cells, line, following in zip(rows, lines, [*lines[1:], None], strict=False):
-            if following == line + 1 or separators < 2:
-                continue
-            for cell in cells:
-                inner = cell.split("\n")[1:-1]
-                if inner and all(each.count(self.separator) == separators for each in inner):
-                    cause = f"a quote opens in this row and swallows the {len(inner) + 1} rows below it."
-                    raise InputError(cause, self.place(line), "Close the quote on its own line.")
+        if not "".join(cells[width:]).strip() and not any(self.header[len(cells) :]):
+            return None
+        cause = f"this row has {len(cells)} field{'s' * (len(cells) > 1)} where the header has {width}: "
+        cause += repr(self.separator.join(cells)[:50])
+        fix = f"Give every row one field for each column, and quote any cell that holds {self.separator!r}."
+        return self.fault(InputError(cause, self.place(line), fix), [line])

@@ -5,9 +5,11 @@ import io
 import logging
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from rulemine.data.header_notes import is_line_of_types, is_line_of_units, is_number, is_text_above_numbers, roles_in
 from rulemine.data.schema import ReadOptions
 from rulemine.errors import InputError
 from rulemine.limits import MAX_ROW_BYTES
@@ -18,7 +20,8 @@ csv.field_size_limit(2 * MAX_ROW_BYTES)
 SEPARATORS = "\t;|,"
 """The comma comes last, since it is the likeliest to be part of a cell."""
 SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_ROWS = 100, 20_000, 20
-_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
+MAX_NOTES = 3
+"""Lines between the names and the data."""
 
 
 class Record(NamedTuple):
@@ -36,6 +39,9 @@ class Header(NamedTuple):
     names: list[str]
     """Empty where a column has no name."""
     body_line: int
+    roles: Sequence[str] = ()
+    doubt: InputError | None = None
+    """Why the first row of the body may be no data."""
 
 
 def find_header(text: str, source: str, options: ReadOptions) -> Header:
@@ -55,7 +61,34 @@ def find_header(text: str, source: str, options: ReadOptions) -> Header:
         raise InputError("the first row looks like data, not names.", f"{source}, line {head.line}", fix)
     if head.line > first_line:
         log.info("%s: the header is on line %d; --header-line names another.", source, head.line)
-    return Header(separator, head.cells, head.last_line + 1)
+    return _below_notes(Header(separator, head.cells, head.last_line + 1), rows, source, options)
+
+
+def _below_notes(header: Header, records: list[Record], source: str, options: ReadOptions) -> Header:
+    """The header with the lines of types, roles and units that follow it."""
+    records = [record for record in records if len(record.cells) == len(header.names)]
+    previous = None
+    for at, record in enumerate(records[:MAX_NOTES]):
+        if record.line != header.body_line:
+            break
+        below = [each.cells for each in records[at + 1 :]]
+        # Further notes would hide what the columns hold.
+        data = below[MAX_NOTES - 1 - at :] or below[-1:]
+        if previous == "types" and (roles := roles_in(record.cells, below)) is not None:
+            previous, header = "roles", header._replace(roles=roles)
+        elif below and is_line_of_types(record.cells, below[0], data):
+            previous = "types"
+        elif is_line_of_units(record.cells, data):
+            previous = "units"
+        else:
+            if options.header is None and is_text_above_numbers(record.cells, below):
+                cause = "this row has text in every column of numbers."
+                fix = "Delete it if it holds units or notes, or give --header if it is data."
+                header = header._replace(doubt=InputError(cause, f"{source}, line {record.line}", fix))
+            break
+        log.info("%s: skipped line %d, which holds the columns' %s.", source, record.line, previous)
+        header = header._replace(body_line=record.last_line + 1)
+    return header
 
 
 def _records(text: str, separator: str, first_line: int) -> list[Record]:
@@ -106,7 +139,7 @@ def _is_index_header(record: Record) -> bool:
 
 
 def _is_all_words(record: Record) -> bool:
-    return not any(_NUMBER.fullmatch(cell) for cell in record.cells)
+    return not any(is_number(cell) for cell in record.cells)
 
 
 def _looks_like_data(head: Record, rows: list[Record]) -> bool:
@@ -115,9 +148,9 @@ def _looks_like_data(head: Record, rows: list[Record]) -> bool:
     for j, name in enumerate(head.cells):
         below = [row.cells[j] for row in rows if row.cells[j] not in ("", "?")]
         recurring += name in below
-        if _NUMBER.fullmatch(name):
+        if is_number(name):
             numbers.append(name)
-        elif name not in ("", "?", "NA") and below and all(map(_NUMBER.fullmatch, below)):
+        elif name not in ("", "?", "NA") and below and all(map(is_number, below)):
             return False
     # Years, and the 0, 1, 2 of a data frame, are names.
     counts_up = len(numbers) > 1 and all(map(str.isdecimal, numbers)) and numbers == sorted(set(numbers), key=float)

@@ -1,7 +1,7 @@
 """Deciding what kind a column of text is, and what its cells mean where they could mean two things."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,29 +9,35 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rulemine.data.cells import Cells
+from rulemine.data.codes import are_codes
 from rulemine.data.dates import may_be_dates, read_dates
-from rulemine.data.labels import label_column
-from rulemine.data.numbers import GAP_WORDS, has_leading_zero, read_numbers
-from rulemine.data.schema import CHOICES, ColumnSpec, Kind
+from rulemine.data.labels import gap_words, label_column
+from rulemine.data.numbers import read_numbers
+from rulemine.data.schema import CHOICES, MEASURED, ColumnSpec, Kind
+from rulemine.data.spelling import DAY, GAP_WORDS, clock_seconds, duration_seconds, is_list
 from rulemine.data.table import Column, Floats, Mask
+from rulemine.data.times import read_durations, read_times, unit_seconds
 from rulemine.errors import InputError
 
-_CONVENTION = {Kind.NUMERIC: "decimal", Kind.DATE: "dates"}
 _DIGIT, _PROBE = re.compile(r"\d"), 1000
-_NOUN = {Kind.NUMERIC: "number", Kind.DATE: "date"}
+_NOUN = {Kind.NUMERIC: "number", Kind.DATE: "date", Kind.TIME: "time of day", Kind.DURATION: "duration"}
+FEW_AMOUNTS = 8
+"""Fewer different cells such as `30 days` than this are labels."""
 
 
 class Measurements(NamedTuple):
-    """A column of numbers or dates, read under each convention."""
+    """A column of numbers, dates or times, read under each convention."""
 
     cells: Cells
     spec: ColumnSpec
     readings: dict[str, Floats]
     guessed: bool
+    signs: np.ndarray | None = None
+    """Of numbers: each distinct cell's currency or unit, or the empty string."""
 
     @property
     def convention(self) -> str:
-        return _CONVENTION[self.spec.kind or Kind.NUMERIC]
+        return "dates" if self.spec.kind is Kind.DATE else "decimal"
 
     @property
     def possible(self) -> list[str]:
@@ -40,35 +46,96 @@ class Measurements(NamedTuple):
         return [name for name, count in failures.items() if count == min(failures.values())]
 
 
-def examine(cells: Cells, spec: ColumnSpec) -> Column | Measurements:
-    if spec.missing:
-        cells = cells.without(cells.among([word + ending for word in spec.missing for ending in ("", ".0", ",0")]))
-    if spec.kind in (Kind.NUMERIC, Kind.DATE) or (spec.kind is None and _has_digits(cells)):
-        present = cells.without(cells.among(GAP_WORDS))
-        if spec.kind is Kind.DATE or (spec.kind is None and may_be_dates(present.distinct)):
-            dates = Measurements(
-                present, replace(spec, kind=Kind.DATE), read_dates(present.distinct), spec.kind is None
-            )
-            if spec.kind or _mostly_read(dates):
-                return dates
-        numbers, signs = read_numbers(present.distinct, spec.unit)
-        measured = Measurements(present, replace(spec, kind=Kind.NUMERIC), numbers, spec.kind is None)
-        if spec.kind or (_mostly_read(measured) and not _are_codes(measured)):
-            return _with_unit(measured, np.array(signs.to_pylist(), str))
-        if (unit := _unit_of_all(present)) and not spec.unit:
-            return examine(present, replace(spec, kind=Kind.NUMERIC, unit=unit))
-    return label_column(cells, spec)
+def guess(cells: Cells, spec: ColumnSpec) -> Column | Measurements:
+    """Read a column to learn from. Its spec then says how words such as `NA` were read, for the files to come."""
+    if spec.kind in MEASURED:
+        return examine(cells, spec)
+    cells = without_declared_gaps(cells, spec)
+    if spec.kind is None:
+        present = cells.without(gap_words(cells, spec))
+        if measured := next(_as_measurements(present, spec), None):
+            if measured.spec.kind is Kind.NUMERIC and are_codes(present, measured.readings["point"]):
+                return without_gap_words(cells, spec)
+            return _with_unit(measured)
+        if not len(present.distinct):
+            return without_gap_words(cells, spec)
+        if pc.all(pc.starts_with(present.distinct, "[")).as_py() and all(map(is_list, present.distinct.to_pylist())):
+            return without_gap_words(cells, replace(spec, kind=Kind.SET))
+    if spec.kind is Kind.ORDERED:
+        return label_column(cells.without(gap_words(cells, spec)), spec)
+    return label_column(cells, replace(spec, labels=(*spec.labels, *_spelled_gap_words(cells, spec))))
+
+
+def without_gap_words(cells: Cells, spec: ColumnSpec) -> Column:
+    """Labels that are not words, such as codes, among which `NA` is a gap."""
+    noted = replace(spec, missing=(*spec.missing, *_spelled_gap_words(cells, spec)))
+    return label_column(cells.without(gap_words(cells, spec)), noted)
+
+
+def _spelled_gap_words(cells: Cells, spec: ColumnSpec) -> list[str]:
+    found = sorted(cells.distinct.filter(gap_words(cells, spec)).to_pylist(), reverse=True)
+    return sorted({word.lower(): word for word in found}.values())
+
+
+def examine(cells: Cells, spec: ColumnSpec) -> Measurements:
+    """Read a column that is known to hold numbers, dates, times or durations."""
+    cells = without_declared_gaps(cells, spec)
+    return _with_unit(_measured(cells.without(cells.among(GAP_WORDS)), spec, guessed=False))
+
+
+def without_declared_gaps(cells: Cells, spec: ColumnSpec) -> Cells:
+    words = [word + ending for word in spec.missing for ending in ("", ".0", ",0")]
+    return cells.without(cells.among(words)) if words else cells
+
+
+def are_measurements(cells: Cells) -> bool:
+    """Whether cells, but for a few mistakes, are numbers, dates or times, and not words."""
+    return any(True for _ in _as_measurements(cells, ColumnSpec()))
+
+
+def _as_measurements(cells: Cells, spec: ColumnSpec) -> Iterator[Measurements]:
+    """The ways in which the cells can be read, the likeliest first."""
+    for possible in _possible_specs(cells, spec):
+        if _mostly_read(measured := _measured(cells, possible, guessed=True)):
+            yield measured
+
+
+def _possible_specs(cells: Cells, spec: ColumnSpec) -> Iterator[ColumnSpec]:
+    first = cells.distinct[:_PROBE].to_pylist()
+    if not any(map(_DIGIT.search, first)):
+        return
+    if may_be_dates(cells.distinct):
+        yield replace(spec, kind=Kind.DATE)
+    yield replace(spec, kind=Kind.NUMERIC)
+    is_varied = len(cells.distinct) >= FEW_AMOUNTS
+    if is_varied and not spec.unit and (unit := _unit_of_all(cells)):
+        yield replace(spec, kind=Kind.NUMERIC, unit=unit)
+    if amounts := [cell for cell in first if (is_varied or ":" in cell) and duration_seconds(cell) is not None]:
+        on_clock = all(clock_seconds(cell) is not None for cell in amounts)
+        seconds = read_durations(cells.distinct)
+        is_time = on_clock and not ((seconds < 0) | (seconds > DAY)).any()
+        yield replace(spec, kind=Kind.TIME if is_time else Kind.DURATION)
+
+
+def _measured(cells: Cells, spec: ColumnSpec, guessed: bool) -> Measurements:
+    if spec.kind is Kind.DATE:
+        return Measurements(cells, spec, read_dates(cells.distinct), guessed)
+    if spec.kind is not Kind.NUMERIC:
+        seconds = (read_times if spec.kind is Kind.TIME else read_durations)(cells.distinct)
+        return Measurements(cells, spec, dict.fromkeys(CHOICES["decimal"], seconds), guessed)
+    readings, signs = read_numbers(cells.distinct, spec.unit)
+    if (length := unit_seconds(spec.unit)) and (others := np.isnan(np.fmax(*readings.values()))).any():
+        converted = np.full(len(others), np.nan)
+        converted[others] = np.round(read_durations(cells.distinct.filter(others)) / length, 9)
+        readings = {name: np.where(others, converted, values) for name, values in readings.items()}
+    return Measurements(cells, spec, readings, guessed, np.array(signs.to_pylist(), str))
 
 
 def _unit_of_all(cells: Cells) -> str | None:
-    """The unit, if every cell is a number and that unit, as in `72 kg`. A few such cells are labels."""
+    """The unit, if every cell is a number and that unit, as in `72 kg`."""
     found = pc.extract_regex(cells.distinct, r"^[-+]?[0-9][0-9.,]* (?P<unit>[\pL°][^\s]{0,9})$")
     units = pc.unique(found.flatten()[0]).to_pylist()
-    return units[0] if len(units) == 1 and len(cells.distinct) >= 8 else None
-
-
-def _has_digits(cells: Cells) -> bool:
-    return any(map(_DIGIT.search, cells.distinct[:_PROBE].to_pylist()))
+    return units[0] if len(units) == 1 else None
 
 
 def _mostly_read(column: Measurements) -> bool:
@@ -80,18 +147,11 @@ def _mostly_read(column: Measurements) -> bool:
     return bool(not other_rows or (varied and 5 * other_distinct <= distinct) or 200 * other_rows < rows)
 
 
-def _are_codes(column: Measurements) -> bool:
-    cells = column.cells.distinct
-    if pc.any(pc.match_substring_regex(cells, r"[.,]")).as_py():
-        return False
-    values = column.readings["point"]
-    long = values[np.abs(values) >= 2.0**53]
-    return has_leading_zero(cells) or len(np.unique(long)) < len(long)
-
-
-def _with_unit(column: Measurements, signs: np.ndarray) -> Measurements:
+def _with_unit(column: Measurements) -> Measurements:
     """A per cent sign is a unit, and is never converted. A currency sign is dropped."""
-    cells, spec = column.cells, column.spec
+    cells, spec, signs = column.cells, column.spec, column.signs
+    if signs is None:
+        return column
     is_number = ~np.isnan(np.fmax(*column.readings.values()))
     written = list(dict.fromkeys(signs[is_number & (signs != "")]))
     if len(written) > 1:
@@ -109,13 +169,13 @@ def _with_unit(column: Measurements, signs: np.ndarray) -> Measurements:
 
 def evidence(columns: Iterable[Column | Measurements]) -> ColumnSpec:
     """The conventions on which all the columns that show one agree."""
-    shown: dict[str, set[str]] = {name: set() for name in _CONVENTION.values()}
+    shown: dict[str, set[str]] = {"decimal": set(), "dates": set()}
     for column in columns:
         if isinstance(column, Measurements) and len(column.possible) == 1:
             shown[column.convention].update(column.possible)
         elif (
             isinstance(column, Column)
-            and column.is_numeric
+            and column.spec.kind is Kind.NUMERIC
             and (np.floor(column.values[:999]) < column.values[:999]).any()
         ):
             shown["decimal"].add("point")
@@ -127,7 +187,7 @@ def settle(column: Column | Measurements, usual: ColumnSpec, separator: str) -> 
     """Choose a reading: the only one possible, else the one stated, else that of the rest of the file."""
     if isinstance(column, Column):
         return column
-    cells, spec, readings, _ = column
+    cells, spec, readings, *_ = column
     possible, convention = column.possible, column.convention
     first, second = readings.values()
     differs = ~np.isclose(first, second, rtol=0, atol=0, equal_nan=True)
@@ -157,6 +217,8 @@ def _unreadable(column: Measurements, failed: Mask) -> InputError:
         fixes.append(f"To learn from the column as labels, give --nominal {cells.name!r}.")
     if column.guessed and place == cells.place(0):
         fixes.append("If this line holds the column names, give its number as --header-line.")
+    if spec.kind in (Kind.TIME, Kind.NUMERIC) and not column.guessed and duration_seconds(cell) is not None:
+        fixes.append("If it is a duration, compare the column with an amount such as 90 min.")
     noun = _NOUN[spec.kind or Kind.NUMERIC] + (f" in {spec.unit}" if spec.unit else "")
     return cells.error(failed, f"is not a {noun}{' like the others' * column.guessed}.", " ".join(fixes))
 

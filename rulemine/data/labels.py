@@ -7,11 +7,18 @@ import numpy as np
 
 from rulemine.data.cells import Cells, recode
 from rulemine.data.schema import ColumnSpec, Kind
-from rulemine.data.table import Column
+from rulemine.data.spelling import GAP_WORDS
+from rulemine.data.table import Column, Mask
 
 log = logging.getLogger(__name__)
 
 _SHORT_WORDS = {"y", "n", "m", "f", "t", "no", "ok", "ja", "si"}
+
+
+def gap_words(cells: Cells, spec: ColumnSpec) -> Mask:
+    """The distinct cells such as `NA`, unless they are declared as labels."""
+    declared = {label.lower() for label in (*spec.labels, *spec.order)}
+    return cells.among([word for word in GAP_WORDS if word not in declared])
 
 
 def label_column(cells: Cells, spec: ColumnSpec) -> Column:

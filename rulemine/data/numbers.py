@@ -10,9 +10,6 @@ import pyarrow.compute as pc
 
 from rulemine.data.table import Floats
 
-GAP_WORDS = ("na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "–", "—", ".", "\\n", "<na>", "nat")
-"""Gaps among numbers and dates, in any letter case. Among words they are labels."""
-
 _EXACT_BELOW = 2.0**53
 _PROBE = 16
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|kr\.?|zł|元"
@@ -33,7 +30,7 @@ class Numbers(NamedTuple):
 
 def plain_numbers(cells: pa.Array, trust_points: bool) -> Floats | None:
     """The quick way for a column of ordinary numbers. None if its cells need a closer look."""
-    if pa.types.is_dictionary(cells.type):
+    if pa.types.is_dictionary(cells.type) or pa.types.is_temporal(cells.type):
         return None
     if not pa.types.is_string(cells.type):
         values = as_floats(cells.cast(pa.float64(), safe=False))
@@ -72,10 +69,10 @@ def _may_be_codes(cells: pa.Array, values: Floats) -> bool:
     """Whole numbers with leading zeros, or too long for a float to tell apart."""
     if (np.floor(values[:_PROBE]) < values[:_PROBE]).any() or (np.floor(values) < values).any():
         return False
-    return bool((np.abs(values) >= _EXACT_BELOW).any()) or (pa.types.is_string(cells.type) and has_leading_zero(cells))
+    return bool((np.abs(values) >= _EXACT_BELOW).any()) or (pa.types.is_string(cells.type) and _any_padded(cells))
 
 
-def has_leading_zero(cells: pa.Array) -> bool:
+def _any_padded(cells: pa.Array) -> bool:
     padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
     return bool(pc.any(pc.ascii_is_decimal(cells.filter(padded))).as_py())
 

@@ -1,12 +1,11 @@
 """What can be said about a file and its columns before it is read."""
 
-import re
-import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
+from rulemine.data.spelling import fold, label_key, members_of
 from rulemine.errors import InputError, unknown
 
 
@@ -14,9 +13,24 @@ class Kind(StrEnum):
     NOMINAL = "nominal"
     NUMERIC = "numeric"
     DATE = "date"
+    TIME = "time"
+    DURATION = "duration"
     ORDERED = "ordered"
     HIERARCHY = "hierarchy"
     SET = "set"
+
+
+MEASURED = (Kind.NUMERIC, Kind.DATE, Kind.TIME, Kind.DURATION)
+"""The kinds whose cells are amounts on a scale, and not labels."""
+
+
+class EmptyRecords(StrEnum):
+    """What becomes of a record whose fields are all empty."""
+
+    SKIP = "skip"
+    BEFORE_DATA = "before data"
+    """It is a row, unless only such records follow it."""
+    KEEP = "keep"
 
 
 @dataclass(frozen=True)
@@ -40,6 +54,10 @@ class ColumnSpec:
     """`keep` tells `a` from `A`; `fold` does not."""
     missing: tuple[str, ...] = ()
     """Further cells that count as gaps."""
+    labels: tuple[str, ...] = ()
+    """Words such as `NA` that are labels here, whatever else the column holds."""
+    type: str | None = None
+    """The type of a class column in the table that was learned from, if that was not text."""
 
     def over(self, fallback: "ColumnSpec") -> "ColumnSpec":
         """This spec, with what it leaves open taken from another."""
@@ -52,11 +70,11 @@ class ColumnSpec:
 
     def key(self, label: str) -> str:
         """Labels with the same key are one label."""
-        return label if self.case == "keep" else fold(label)
+        return label_key(label, exact=self.case == "keep")
 
     def members(self, label: str) -> tuple[str, ...]:
         """The members in a set-valued cell."""
-        return tuple(member for part in label.split(self.mark) if (member := part.strip()))
+        return tuple(members_of(label, self.mark))
 
     def node(self, steps: Sequence[str]) -> str:
         """A path as rules write it: with `/`, unless a step holds one. Then each step ends with the column's mark."""
@@ -75,8 +93,14 @@ class ColumnSpec:
         return tuple(steps)
 
 
-CHOICES = {"decimal": ("point", "comma"), "dates": ("day-first", "month-first"), "case": ("fold", "keep")}
-"""The values that a spec's conventions can take."""
+CHOICES = {
+    "kind": tuple(kind.value for kind in Kind),
+    "decimal": ("point", "comma"),
+    "dates": ("day-first", "month-first"),
+    "case": ("fold", "keep"),
+    "type": ("boolean", "integer", "float", "date"),
+}
+"""The values that a spec's settings can take."""
 
 
 def spec_from(settings: Mapping[str, Any], place: str) -> ColumnSpec:
@@ -102,14 +126,14 @@ def _setting(key: str, value: Any, place: str) -> Any:
         if isinstance(value, Mapping) and all(isinstance(each, str) for each in value.values()):
             return tuple(value.items())
         raise InputError("parents must give each label its parent.", place, "For example, france under europe.")
-    if key in ("order", "missing"):
+    if key in ("order", "missing", "labels"):
         labels = [value] if isinstance(value, str) else value
         if isinstance(labels, list | tuple) and all(isinstance(each, str) for each in labels):
             return tuple(labels)
         raise InputError(f"{key} must be a list of labels.", place, "Put commas between them, in brackets.")
     if not isinstance(value, str):
         raise InputError(f"{key} must be one piece of text.", place, "Remove the brackets, or add quotes.")
-    choices = [kind.value for kind in Kind] if key == "kind" else CHOICES.get(key)
+    choices = CHOICES.get(key)
     if choices and value.lower() not in choices:
         raise unknown(key, value, choices, place)
     return value.lower() if choices else value
@@ -137,16 +161,9 @@ class ReadOptions:
     columns: Mapping[str, ColumnSpec] = field(default_factory=dict)
     every_column: ColumnSpec = field(default_factory=ColumnSpec)
     jobs: int | None = None
-
-
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0")
-
-
-def fold(label: str) -> str:
-    """A label without what people do not see as a difference: case, spacing and Unicode form."""
-    plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    # A data frame writes the class 1 as 1.0 as soon as one cell is empty.
-    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(plain)) else plain
+    empty_records: EmptyRecords = EmptyRecords.SKIP
+    carry_on: bool = False
+    """Bad cells and rows become the faults of their batch, and do not end the run."""
 
 
 def find_name(name: str, names: Collection[str], place: str = "") -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rulemine.data.schema import ColumnSpec, Kind, find_name
+from rulemine.data.schema import MEASURED, ColumnSpec, find_name
 
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -30,22 +30,32 @@ def from_seconds(seconds: float) -> datetime:
 class Column:
     """One column's cells.
 
-    Numbers are floats and dates are seconds since 1970, with NaN for a gap. Every other kind holds
-    signed integers that index `labels`, with -1 for a gap. An ordered column's labels are in order.
+    Numbers are floats, and dates, times and durations are seconds, with NaN for a gap. Every other kind
+    holds signed integers that index `labels`, with -1 for a gap. An ordered column's labels are in order.
     """
 
     name: str
     spec: ColumnSpec
     values: NDArray[Any]
     labels: tuple[str, ...] = ()
+    true_gaps: Mask | None = None
+    """The gaps, where they are not the cells with no value: a bad cell is no gap, and the label `NA` may be one."""
 
     @property
     def is_numeric(self) -> bool:
-        return self.spec.kind in (Kind.NUMERIC, Kind.DATE)
+        return self.spec.kind in MEASURED
 
     @cached_property
-    def gaps(self) -> Mask:
+    def valueless(self) -> Mask:
         return np.isnan(self.values) if self.is_numeric else self.values < 0
+
+    @property
+    def gaps(self) -> Mask:
+        return self.valueless if self.true_gaps is None else self.true_gaps
+
+    def take(self, rows: Indices) -> "Column":
+        true_gaps = None if self.true_gaps is None else self.true_gaps[rows]
+        return replace(self, values=self.values[rows], true_gaps=true_gaps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +85,7 @@ class Table:
         return self.columns[find_name(name, self.columns, self.source)]
 
     def take(self, rows: Indices) -> "Table":
-        columns = {name: replace(each, values=each.values[rows]) for name, each in self.columns.items()}
+        columns = {name: each.take(rows) for name, each in self.columns.items()}
         weights = None if self.weights is None else self.weights[rows]
         origins = rows if self.origins is None else self.origins[rows]
         return replace(self, rows=len(rows), columns=columns, weights=weights, origins=origins)

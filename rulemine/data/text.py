@@ -33,7 +33,12 @@ def open_file(path: str | Path) -> BinaryIO:
         return Path(path).open("rb")
     except OSError as error:
         cause = f"cannot read this file: {(error.strerror or 'error').lower()}."
-        raise InputError(cause, str(path), "Check the path and its permissions.") from None
+        fixes = {
+            FileNotFoundError: "Check the path.",
+            IsADirectoryError: "Name a file in that folder.",
+            PermissionError: "Check its permissions.",
+        }
+        raise InputError(cause, str(path), fixes.get(type(error), "Check the path.")) from None
 
 
 def read_document(path: str | Path, limit: int) -> str:
@@ -55,12 +60,13 @@ def blocks(chunks: Iterator[bytes], name: str, encoding: str | None) -> Iterator
     for chunk in _as_utf8(chunks, name, encoding):
         text = rest + chunk
         end = text.rfind(b"\n") + 1
+        # Only the first line can be longer than a chunk.
+        if (text.find(b"\n") if end else len(text)) > MAX_ROW_BYTES:
+            raise row_too_long(f"{name}, line {line}")
         if end:
             yield Block(text[:end], line)
             line += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
         rest = text[end:]
-        if len(rest) > MAX_ROW_BYTES:
-            raise row_too_long(f"{name}, line {line}")
     if rest:
         yield Block(rest + b"\n", line)
 
@@ -88,8 +94,6 @@ class _Counted:
 
 def unpacked(file: BinaryIO, name: str) -> Iterator[bytes]:
     start = file.read(BLOCK_BYTES)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError("this is a workbook or a zip archive.", name, "Save the table as CSV.")
     raw = _Counted(start, file)
     stream = gzip.GzipFile(fileobj=raw, mode="rb") if start.startswith(b"\x1f\x8b") else raw
     size = 0
@@ -124,6 +128,8 @@ def _as_utf8(chunks: Iterator[bytes], name: str, encoding: str | None) -> Iterat
             chunk = chunk.removeprefix(b"\n")
         after_return = chunk.endswith(b"\r")
         yield chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in chunk else chunk
+    if decoder and decoder.getstate()[0]:
+        raise InputError(f"the file ends in the middle of a {encoding} character.", name, "It was cut: fetch it again.")
 
 
 def _guess_encoding(chunk: bytes, name: str) -> str:

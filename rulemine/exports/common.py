@@ -1,11 +1,15 @@
 """What exports share: conditions in simpler terms, and refusals."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
-from rulemine.data.schema import ColumnSpec
+from rulemine.data.schema import MEASURED, ColumnSpec, Kind
+from rulemine.data.spelling import GAP_WORDS
 from rulemine.errors import InputError
-from rulemine.rules.apply import COMPARE, position
+from rulemine.rules.apply import COMPARE
 from rulemine.rules.model import Condition, Op, RuleSet
+from rulemine.rules.tokens import bare_value, quote
+from rulemine.rules.values import position
 
 
 def without_order(condition: Condition, spec: ColumnSpec) -> Condition:
@@ -22,13 +26,58 @@ def without_order(condition: Condition, spec: ColumnSpec) -> Condition:
     return replace(condition, op=Op.IN, values=tuple(passing))
 
 
-def starts_under(node: str, spec: ColumnSpec) -> list[str]:
-    """A cell is under a node if it is one of these paths, or continues one."""
+def starts_under(node: str, spec: ColumnSpec) -> list[list[str]]:
+    """A cell is under a node if its steps are one of these, or continue one."""
     path = spec.steps(node)
     tails = [spec.mark.join(path[first:]) for first in range(len(path))]
     candidates = dict.fromkeys([*tails, *(child for child, _ in spec.parents)])
-    return [each for each in candidates if [*map(spec.key, spec.path(each)[: len(path)])] == [*map(spec.key, path)]]
+    keys = [*map(spec.key, path)]
+    under = (each for each in candidates if [*map(spec.key, spec.path(each)[: len(path)])] == keys)
+    return [[step.strip() for step in each.split(spec.mark) if step.strip()] for each in under]
 
 
 def cannot_express(language: str, what: str, rules: RuleSet) -> InputError:
     return InputError(f"{language} cannot express {what}.", rules.source, "Export to Python, which can.")
+
+
+def labels_named(name: str, rules: RuleSet) -> list[str]:
+    """The labels, members or steps that a column's cells are compared with."""
+    spec = rules.columns[name]
+    labels = list(spec.order)
+    for _, condition in rules.conditions(heads=False):
+        if name in condition.columns and condition.op is Op.UNDER:
+            labels += [step for start in starts_under(str(condition.values[0]), spec) for step in start]
+        elif name in condition.columns and spec.kind not in MEASURED:
+            labels += map(str, condition.values)
+    return list(dict.fromkeys(labels))
+
+
+class Gaps(NamedTuple):
+    """In lower case, the cells that one row alone shows to be gaps, and those of which it cannot tell."""
+
+    words: list[str]
+    undecided: list[str]
+
+
+def gaps_in(name: str, rules: RuleSet) -> Gaps:
+    """`predict` reads `NA` by the rest of its column. An export sees one row, and has to go by the rules."""
+    spec, labels = rules.columns[name], labels_named(name, rules)
+    # An ARFF file can declare the question mark as a label.
+    words = [""] if "?" in labels else ["", "?"]
+    for word in map(str.lower, spec.missing):
+        words += [word, f"{word}.0", f"{word},0"] if word[-1:].isdecimal() else [word]
+    declared = {label.lower() for label in (*spec.labels, *spec.order)}
+    others = [word for word in GAP_WORDS if word not in words and word not in declared]
+    if spec.kind in (*MEASURED, Kind.ORDERED):
+        return Gaps(words + others, [])
+    holds_words = any(isinstance(bare_value(label), str) for label in labels) if labels else spec.kind is not None
+    if holds_words or spec.labels:
+        return Gaps(words, [])
+    return Gaps([*words, "nan"], [word for word in others if word != "nan"])
+
+
+def undecided_gap(name: str) -> str:
+    return (
+        f"the rules do not say whether a word such as NA is a gap in {name}; "
+        f"declare COLUMN {quote(name)} (missing = {{NA}}) or (labels = {{NA}}), and export them again"
+    )

@@ -1,94 +1,123 @@
 """A Python module that needs only the standard library. Users' text enters it only through `repr`."""
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from rulemine.data.numbers import GAP_WORDS
-from rulemine.data.schema import ColumnSpec, Kind
-from rulemine.exports.common import starts_under, without_order
+from rulemine.data import spelling
+from rulemine.data.schema import MEASURED, ColumnSpec, Kind
+from rulemine.data.times import unit_seconds
+from rulemine.exports.common import gaps_in, starts_under, undecided_gap, without_order
 from rulemine.rules.model import GAP_OPS, Condition, Op, RuleSet, Value
 from rulemine.rules.writing import plain_text, prediction_text
 
 _OPENING = '''"""Rules exported by rulemine."""
 
+import ast
+import json
 import re
 import unicodedata
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 
 def predict(row):
     """The class of a row, which maps column names to values or their text. None if no rule covers it."""
 '''
-_HELPERS = f'''
+_HELPERS = '''
 
-def _text(cell, gaps):
-    text = "" if cell is None or str(cell) == "<NA>" or cell != cell else str(cell).strip()
-    return None if not text or text.lower().removesuffix(".0") in gaps else text
+def _text(cell, gaps, undecided=(), advice=""):
+    """The cell as a file would hold it, or None for a gap."""
+    if isinstance(cell, (list, tuple, set)) or getattr(cell, "ndim", 0):
+        return json.dumps([_text(member, ("",)) for member in cell])
+    if cell is None or (not isinstance(cell, str) and str(cell).lower() in ("nan", "nat", "<na>")):
+        return None
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**63:
+        cell = int(cell)
+    text = str(getattr(cell, "start_time", cell)).strip(BLANKS)
+    if text.lower() in undecided:
+        raise ValueError(advice)
+    return None if text.lower() in gaps else text
 
 
-def _label(cell, gaps=("?",), exact=False):
-    """Without differences of case, spacing and Unicode form, unless exact."""
+def _is(text, keys, exact=False):
+    return text is not None and label_key(text, exact) in keys
+
+
+def _has(text, key, separator, exact=False):
+    return any(label_key(member, exact) == key for member in members_of(text, separator))
+
+
+def _under(text, starts, separator, exact=False):
+    steps = [label_key(step.strip(), exact) for step in text.split(separator) if step.strip()]
+    return any(steps[: len(start)] == start for start in starts)
+
+
+def _number(cell, gaps, unit="", comma=False, unit_seconds=None):
+    if (text := _text(cell, gaps)) is None:
+        return None
+    plain = text.removesuffix(unit)
+    with_comma = r"[-+]?([1-9][0-9]{0,2}([.][0-9]{3})+|[0-9]*)(,[0-9]*)? ?"
+    if comma and isinstance(cell, str) and re.fullmatch(with_comma, plain):
+        plain = plain.replace(".", "").replace(",", ".")
+    try:
+        return float(plain)
+    except ValueError:
+        if unit_seconds is None:
+            raise
+        return round(_seconds(cell, gaps) / unit_seconds, 9)
+
+
+def _date(cell, gaps):
     text = _text(cell, gaps)
-    if text is None or exact:
-        return text
-    plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    return re.sub(r"^(-?[0-9]+)[.,]0$", r"\\1", plain)
-
-
-def _parts(label, separator):
-    return [part.strip() for part in label.split(separator) if part.strip()]
-
-
-def _under(label, separator, starts):
-    return any(_parts(label, separator)[: len(start)] == start for start in starts)
-
-
-def _number(cell, gaps=("?",)):
-    text = _text(cell, gaps + _GAP_WORDS)
-    return None if text is None else float(text)
-
-
-def _date(cell, gaps=("?",)):
-    text = _text(cell, gaps + _GAP_WORDS)
     moment = None if text is None else datetime.fromisoformat(text)
     return moment.astimezone(timezone.utc).replace(tzinfo=None) if moment and moment.tzinfo else moment
 
 
-_GAP_WORDS = {GAP_WORDS!r}
+def _seconds(cell, gaps):
+    if isinstance(cell, timedelta):
+        return cell // timedelta(microseconds=1) / 1e6
+    text = _text(cell, gaps)
+    if text is not None and duration_seconds(text) is None:
+        raise ValueError(f"{text!r} is neither a time of day nor a duration")
+    return None if text is None else duration_seconds(text)
+
+
 '''
 
 
 def to_python(rules: RuleSet) -> str:
     lines = ["cells = {", *(f"    {name!r}: {_reading(name, rules)}," for name in rules.body_columns), "}"]
-    fills: list[str] = []
+    functions: list[str] = []
+    if any(isinstance(fill, RuleSet) for fill in rules.fills.values()):
+        lines.append("unfilled = dict(cells)")
     for number, (name, fill) in enumerate(rules.fills.items()):
-        spec = rules.columns[name]
-        value = f"_fill_{number}(unfilled)" if isinstance(fill, RuleSet) else _literal(fill, spec)
-        lines += ["unfilled = dict(cells)"] * (isinstance(fill, RuleSet) and not fills)
-        lines += [f"if cells[{name!r}] is None:", f"    cells[{name!r}] = {value}"]
         if isinstance(fill, RuleSet):
-            values = [_literal(rule.head.values[0], spec) for rule in fill.with_default]
-            fills.append(
-                f"\n\ndef _fill_{number}(cells):\n" + _indented(_branches(replace(fill, columns=rules.columns), values))
-            )
+            values = [_literal(rule.head.values[0]) for rule in fill.with_default]
+            body = _indented(_branches(replace(fill, columns=rules.columns), values))
+            functions.append(f"\n\ndef _fill_{number}(cells):\n{body}")
+        value = f"_fill_{number}(unfilled)" if isinstance(fill, RuleSet) else _literal(fill)
+        lines += [f"if cells[{name!r}] is None:", f"    cells[{name!r}] = {value}"]
     lines += _branches(rules, [repr(prediction_text(rule.head)) for rule in rules.with_default])
-    return _OPENING + _indented(iter(lines)) + "".join(fills) + _HELPERS
+    source = inspect.getsource(spelling)
+    return _OPENING + _indented(lines) + "".join(functions) + _HELPERS + source[source.index("BLANKS =") :]
 
 
-def _indented(lines: Iterator[str]) -> str:
+def _indented(lines: Iterable[str]) -> str:
     return "".join(f"    {line}\n" for line in lines)
 
 
 def _reading(name: str, rules: RuleSet) -> str:
-    spec = rules.columns[name]
-    helper = {Kind.NUMERIC: "_number", Kind.DATE: "_date"}.get(spec.kind or Kind.NOMINAL, "_label")
-    # An ARFF file can declare the question mark as a label.
-    is_label = any("?" in each.values for _, each in rules.conditions(heads=False) if name in each.columns)
-    gaps = (*(() if is_label else ("?",)), *(word.lower().removesuffix(".0") for word in spec.missing))
-    arguments = [f"row[{name!r}]", *[f"gaps={gaps!r}"] * (gaps != ("?",))]
-    arguments += ["exact=True"] * (spec.case == "keep" and helper == "_label")
-    return f"{helper}({', '.join(arguments)})"
+    spec, (words, undecided) = rules.columns[name], gaps_in(name, rules)
+    gaps = repr(tuple(words))
+    if spec.kind in MEASURED:
+        gaps = f"{tuple(word for word in words if word not in spelling.GAP_WORDS)!r} + GAP_WORDS"
+    settings: dict[str, object] = {"undecided": tuple(undecided), "advice": undecided and undecided_gap(name)}
+    if spec.kind is Kind.NUMERIC:
+        settings = {"unit": spec.unit, "comma": spec.decimal == "comma", "unit_seconds": unit_seconds(spec.unit)}
+    helper = {Kind.NUMERIC: "_number", Kind.DATE: "_date", Kind.TIME: "_seconds", Kind.DURATION: "_seconds"}
+    arguments = [f"row[{name!r}]", gaps, *(f"{key}={value!r}" for key, value in settings.items() if value)]
+    return f"{helper.get(spec.kind or Kind.NOMINAL, '_text')}({', '.join(arguments)})"
 
 
 def _branches(rules: RuleSet, results: list[str]) -> Iterator[str]:
@@ -114,22 +143,25 @@ def _condition(condition: Condition, rules: RuleSet) -> str:
 
 def _test(condition: Condition, cell: str, spec: ColumnSpec) -> str:
     condition = without_order(condition, spec)
-    op, values = condition.op, [_literal(value, spec) for value in condition.values]
     if condition.bounds:
-        return " and ".join(f"{cell} {sign} {_literal(value, spec)}" for sign, value in condition.bounds)
-    if op in (Op.IN, Op.NOT_IN):
-        return f"{cell} {op} {{{', '.join(values)}}}"
-    if op in (Op.EQ, Op.NE):
-        return f"{cell} {'==' if op is Op.EQ else '!='} {values[0]}"
-    separator = spec.mark
-    mark = repr(spec.key(separator) or separator)
-    if op is Op.UNDER:
-        starts = [[*map(spec.key, start.split(separator))] for start in starts_under(str(condition.values[0]), spec)]
-        return f"_under({cell}, {mark}, {starts!r})"
-    return f"{values[0]} {'in' if op is Op.CONTAINS else 'not in'} _parts({cell}, {mark})"
+        return " and ".join(f"{cell} {sign} {_literal(value)}" for sign, value in condition.bounds)
+    op, exact = condition.op, ", exact=True" if spec.case == "keep" else ""
+    keys = [spec.key(str(value)) for value in condition.values]
+    if spec.kind in MEASURED:
+        found = f"{cell} in [{', '.join(map(_literal, condition.values))}]"
+    elif op is Op.UNDER:
+        starts = [[*map(spec.key, start)] for start in starts_under(str(condition.values[0]), spec)]
+        found = f"_under({cell}, {starts!r}, {spec.mark!r}{exact})"
+    elif op in (Op.CONTAINS, Op.LACKS):
+        found = f"_has({cell}, {keys[0]!r}, {spec.mark!r}{exact})"
+    else:
+        found = f"_is({cell}, {keys!r}{exact})"
+    return f"not {found}" if op in (Op.NE, Op.NOT_IN, Op.LACKS) else found
 
 
-def _literal(value: Value, spec: ColumnSpec) -> str:
+def _literal(value: Value) -> str:
     if isinstance(value, datetime):
         return f"datetime.fromisoformat({plain_text(value)!r})"
-    return repr(spec.key(value) if isinstance(value, str) else value)
+    if isinstance(value, timedelta):
+        return repr(value.total_seconds())
+    return repr(str(value) if isinstance(value, str) else value)

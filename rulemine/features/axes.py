@@ -11,10 +11,11 @@ import numpy as np
 from rulemine.counting.codes import FIRST, GAP, MAX_VALUES, SET_CODES, Features, join_features, make_features
 from rulemine.counting.covers import bin_values
 from rulemine.data.schema import Kind
-from rulemine.data.table import Column, Indices, Table, from_seconds
+from rulemine.data.table import Column, Indices, Table
 from rulemine.features.thresholds import Cuts, threshold
 from rulemine.rules.apply import gaps_of, holds
 from rulemine.rules.model import Condition, Op, Value
+from rulemine.rules.values import value_at
 
 INTERVAL_ENDS = 24
 """Intervals that are features of their own grow with the square of the cuts, so they get fewer."""
@@ -22,7 +23,7 @@ INTERVAL_ENDS = 24
 
 KINDS = {
     "Nominal": "`= v` and `!= v`; `IN {…}` and `NOT IN {…}` for each start of the labels in order of precision",
-    "Numeric, date": "`< t` and `>= t` at class boundaries, merged into intervals; `= 0` and `= 1` for a flag",
+    "Numeric, date, time": "`< t` and `>= t` at class boundaries, merged into intervals; `= 0` and `= 1` for a flag",
     "Ordered": "As numeric, with the labels: `size >= medium`",
     "Hierarchy": "`UNDER` and `NOT … UNDER` for every node",
     "Set": "`CONTAINS` and `LACKS` for every member",
@@ -107,7 +108,7 @@ class ScaleAxis(Axis):
         between = threshold(self.kind, below, above)
         if between == above and op in (Op.LE, Op.GT):
             between = below if math.isfinite(below) else math.nextafter(above, below)
-        return from_seconds(between) if self.kind is Kind.DATE else between
+        return value_at(between, self.kind)
 
 
 class LabelAxis(Axis):

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rulemine.data.schema import Kind
-from rulemine.data.table import Column, Indices, Table, from_seconds
+from rulemine.data.table import Column, Indices, Table
 from rulemine.errors import InputError
 from rulemine.registry import Registry
 from rulemine.rules.apply import filled
 from rulemine.rules.model import RuleSet, Value
+from rulemine.rules.values import value_at
 
 log = logging.getLogger(__name__)
 
@@ -114,10 +115,11 @@ def sample(training: Training) -> Treatment:
         known, weights = _known(column, table)
         count = np.count_nonzero(column.gaps)
         if column.is_numeric:
-            centre = np.average(known, weights=weights)
-            values[column.gaps] = random.normal(
-                centre, np.average((known - centre) ** 2, weights=weights) ** 0.5, count
-            )
+            scale = np.abs(known).max() or 1
+            centre = np.average(known / scale, weights=weights)
+            spread = np.average((known / scale - centre) ** 2, weights=weights) ** 0.5
+            with np.errstate(over="ignore"):
+                values[column.gaps] = random.normal(centre, spread, count) * scale
         else:
             values[column.gaps] = random.choice(known, count, p=weights / weights.sum())
         columns[name] = replace(column, values=values)
@@ -140,17 +142,25 @@ def _typical_values(table: Table) -> dict[str, Value]:
         column = table.columns[name]
         known, weights = _known(column, table)
         if len(known) and column.is_numeric:
-            typical[name] = as_value(float(np.average(known, weights=weights)), float(np.ptp(known)), column)
+            typical[name] = as_value(_mean(known, weights), known, column)
         elif len(known):
             typical[name] = column.labels[np.bincount(known, weights).argmax()]
     return typical
 
 
-def as_value(number: float, spread: float, column: Column) -> Value:
-    """A fill with no more digits than it needs, given how widely its column varies."""
-    if column.spec.kind is Kind.DATE:
-        return from_seconds(round(number))
-    return round(number, 5 - int(np.floor(np.log10(spread)))) if 0 < spread < np.inf else number
+def _mean(numbers: np.ndarray, weights: np.ndarray) -> float:
+    """The sum of large numbers can overflow, where that of their halved shares cannot."""
+    half = float(np.sum(numbers * (weights / weights.sum() / 2)))
+    return min(max(2 * half, float(numbers.min())), float(numbers.max()))
+
+
+def as_value(number: float, known: np.ndarray, column: Column) -> Value:
+    """A fill with no more digits than it needs, given how widely the known values of its column vary."""
+    spread = float(known.max()) - float(known.min())
+    digits = 5 - int(np.floor(np.log10(spread))) if 0 < spread < 1e300 else None
+    if column.spec.kind is not Kind.NUMERIC:
+        digits = 0 if spread > 60 else 6
+    return value_at(number if digits is None else round(number, digits), column.spec.kind)
 
 
 def _with_fills(table: Table, fills: Mapping[str, Value | RuleSet]) -> Treatment:

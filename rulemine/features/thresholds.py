@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rulemine.data.schema import Kind
+from rulemine.data.spelling import DAY
 from rulemine.data.table import Floats, Indices
 
 SHORT_DIGITS = 6
-DAY = 86_400
+ROUND_SECONDS = (DAY, 3600, 1800, 900, 300, 60, 30, 10, 5, 1)
 
 
 class Cuts(NamedTuple):
@@ -48,7 +49,9 @@ def _spread(mass: Floats, limit: int) -> Indices:
 
 def threshold(kind: Kind | None, below: float, above: float) -> float:
     """A value t with below < t <= above, for `>= t`."""
-    return above if kind is Kind.ORDERED else (moment_between if kind is Kind.DATE else midpoint)(below, above)
+    if kind is Kind.ORDERED:
+        return above
+    return midpoint(below, above) if kind is Kind.NUMERIC else moment_between(below, above)
 
 
 def midpoint(below: float, above: float) -> float:
@@ -67,5 +70,5 @@ def midpoint(below: float, above: float) -> float:
 def moment_between(below: float, above: float) -> float:
     """The roundest time t near the middle with below < t <= above."""
     middle = (below + above) / 2
-    roundings = (math.ceil(middle / step) * step for step in (DAY, 3600, 60, 1))
+    roundings = (side(middle / step) * step for step in ROUND_SECONDS for side in (math.ceil, math.floor))
     return float(next((moment for moment in roundings if below < moment <= above), above))

@@ -56,7 +56,7 @@ def _against_the_rest(head: Condition, table: Table) -> Classes:
     column, rest = table.columns[head.columns[0]], head.opposite()
     if head.op in (Op.EQ, Op.NE, Op.IN, Op.NOT_IN) and len(head.columns) == 1 and negative.any():
         others = column.values[negative]
-        if others.min() == others.max() and column.spec.kind is not Kind.DATE:
+        if others.min() == others.max() and (column.spec.kind is Kind.NUMERIC or column.labels):
             rest = Condition(
                 head.columns, Op.EQ, (float(others[0]) if column.is_numeric else column.labels[others[0]],)
             )

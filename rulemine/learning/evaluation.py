@@ -1,6 +1,7 @@
 """`evaluate`: how well learners do on rows that they have not seen."""
 
 import logging
+import math
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -24,7 +25,7 @@ from rulemine.learning import folds as folding
 from rulemine.learning.classes import classes_of
 from rulemine.learning.folds import Folds
 from rulemine.learning.settings import Settings
-from rulemine.parallel import Spread
+from rulemine.parallel import Spread, cores
 from rulemine.rules.model import Condition, RuleSet
 
 log = logging.getLogger(__name__)
@@ -102,7 +103,9 @@ def cross_validate(
     table: Table, folds: Folds, settings: Settings, variants: list[dict[str, Any]], spread: Spread
 ) -> Evaluation:
     runs = list(product(variants, range(folds.number)))
-    work = partial(_run_fold, table, folds, replace(settings, jobs=1), classes_of(table, settings).heads)
+    rounds = math.ceil(len(runs) / (settings.jobs or cores()))
+    each_run = replace(_sharing_time(settings, rounds), jobs=1)
+    work = partial(_run_fold, table, folds, each_run, classes_of(table, settings).heads)
     trials: list[Trial] = []
     with _quietly():
         for trial in spread(work, runs):
@@ -126,7 +129,7 @@ def _run_fold(
 def on_test_file(
     table: Table, test: Data, options: ReadOptions, settings: Settings, variants: list[dict[str, Any]]
 ) -> Evaluation:
-    results = []
+    results, settings = [], _sharing_time(settings, len(variants))
     for choices in variants:
         rules, seconds = _learn(table, settings, choices)
         anatomy = dissect_file(rules, test, replace(options, weights=None), classes_of(table, settings).heads)
@@ -139,6 +142,13 @@ def of_given_rules(rules: RuleSet, data: Data, options: ReadOptions) -> Evaluati
     anatomy = dissect_file(rules, data, options)
     method = "given rules; if they were learned from these rows, the figures flatter them"
     return Evaluation(method, [Result({}, [_trial(rules, anatomy.confusion, 0, anatomy)])])
+
+
+def _sharing_time(settings: Settings, turns: int) -> Settings:
+    """The time limit is for the whole evaluation, so each model that is learned in turn gets an equal share."""
+    if settings.time_limit is None:
+        return settings
+    return replace(settings, time_limit=max(0, settings.deadline - time.monotonic()) / turns)
 
 
 def _learn(table: Table, settings: Settings, choices: dict[str, Any]) -> tuple[RuleSet, float]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulemine.data.schema import Kind
+from rulemine.data.schema import MEASURED, Kind
 from rulemine.data.table import Column, Indices
 from rulemine.errors import InputError
 
@@ -44,7 +44,7 @@ def grouped(column: Column, count: int, random: np.random.Generator) -> Folds:
 
 def in_time_order(column: Column, count: int) -> Folds:
     """Rows of the same time stay together, so that no test row is as old as a training row."""
-    if column.spec.kind not in (Kind.NUMERIC, Kind.DATE, Kind.ORDERED):
+    if column.spec.kind not in (*MEASURED, Kind.ORDERED):
         raise InputError(f"column {column.name!r} has no order.", "--time-order", "Name a column of dates or numbers.")
     _, time, sizes = np.unique(_complete(column), return_inverse=True, return_counts=True)
     _, part = np.unique((np.cumsum(sizes) - sizes) * (count + 1) // len(time), return_inverse=True)

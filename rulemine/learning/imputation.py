@@ -60,8 +60,7 @@ def _choices(column: Column) -> tuple[list[Value], Indices]:
         for place, code in enumerate(common):
             labels[column.values == code] = place
         return [column.labels[code] for code in common], labels
-    bands, labels[known] = np.unique(
-        np.searchsorted(np.quantile(cells, np.arange(1, BANDS) / BANDS), cells), return_inverse=True
-    )
-    medians = [float(np.median(column.values[labels == band])) for band in range(len(bands))]
-    return [as_value(median, float(np.ptp(cells)), column) for median in medians], labels
+    edges = np.quantile(cells, np.arange(1, BANDS) / BANDS, method="lower")
+    bands, labels[known] = np.unique(np.searchsorted(edges, cells), return_inverse=True)
+    medians = [float(np.quantile(column.values[labels == band], 0.5, method="lower")) for band in range(len(bands))]
+    return [as_value(median, cells, column) for median in medians], labels

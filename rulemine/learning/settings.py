@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from rulemine.errors import InputError, unknown
+from rulemine.errors import InputError, check_number, unknown
 from rulemine.learning.presets import PRESETS, Recipe
 from rulemine.rules.model import Counts, Op, RuleSet
 
@@ -16,6 +16,7 @@ _RANGES = {
     "significance": (1e-100, 1),
     "simplicity": (0.01, 1e6),
 }
+_COUNTS = ("max_length", "max_rules", "max_conditions", "top", "budget", "jobs", "max_thresholds", "seed")
 LIST_ONLY = ("preset", "optimize", "unordered", "simplicity", "balance", "costs", "start")
 NOT_FOR_CONTRACTS = ("target", "positive", "head", "missing", "diverse", "groups")
 MINE_ONLY = ("top", "diverse")
@@ -62,13 +63,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, int | float) and low <= value <= high):
-                raise InputError(
-                    f"it cannot be {value!r}.",
-                    name,
-                    f"Give a number from {low:g}{f' to {high:g}' * (high < math.inf)}.",
-                )
+            if (value := getattr(self, name)) is not None:
+                check_number(name, value, low, high, whole=name in _COUNTS)
         for name in ("head", "preset", "search", "score", "missing", "refine", "operators"):
             if not isinstance(getattr(self, name), str | None):
                 raise InputError("it has to be text.", name, "Write it as on the command line.")

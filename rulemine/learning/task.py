@@ -117,5 +117,6 @@ def prepare(table: Table, settings: Settings, recipe: Recipe) -> Task:
         table, classes = treatment.table, classes._replace(labels=classes.labels[treatment.kept])
     if not treatment.table.tested:
         reasons = ", ".join(sorted(set(treatment.table.left_out.values())))
-        log.warning("No column is left for rules to test (%s).", reasons)
+        # This is about the table, so `evaluate` shows it too, though it mutes the learners.
+        logging.getLogger("rulemine.data").warning("No column is left for rules to test (%s).", reasons)
     return Task(table, classes, treatment, settings, recipe)

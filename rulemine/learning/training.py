@@ -8,9 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulemine.checking.reading import open_rows
 from rulemine.data.reader import read_table
-from rulemine.data.schema import ColumnSpec, Kind
-from rulemine.data.sources import Data
+from rulemine.data.schema import MEASURED, ColumnSpec, Kind
+from rulemine.data.sources import Data, rereadable
 from rulemine.data.table import Table
 from rulemine.errors import InputError
 from rulemine.learning.settings import Settings
@@ -42,12 +43,17 @@ def read_training(
         head, units = parse_condition(settings.head, "--head")
         in_head = head.columns
         implied |= units
-        if head.values and not head.bounds and (kind := kind_implied([head])) not in (Kind.NUMERIC, Kind.DATE):
+        if head.values and not head.bounds and (kind := kind_implied([head])) not in MEASURED:
             implied |= dict.fromkeys(in_head, ColumnSpec(kind))
     target = None if in_head else settings.target or (start.target if start else None)
     if target in implied:
         implied[target] = replace(implied[target], kind=None)
     reading = replace(options.reading, columns=implied | options.columns)
+    if start:
+        data = rereadable(data)
+        # Opening the data for these rules shows what they lack, with their own lines.
+        with open_rows(start, start.columns, data, reading):
+            pass
     table = read_table(
         data,
         reading,

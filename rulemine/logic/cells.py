@@ -7,11 +7,13 @@ from itertools import count, pairwise
 
 import numpy as np
 
-from rulemine.data.schema import ColumnSpec, Kind
+from rulemine.data.schema import MEASURED, ColumnSpec, Kind
+from rulemine.data.spelling import DAY
 from rulemine.data.table import Column, Mask, Table
 from rulemine.errors import InputError
-from rulemine.rules.apply import holds, position
+from rulemine.rules.apply import holds
 from rulemine.rules.model import Condition, Op, Value
+from rulemine.rules.values import position, value_at
 
 
 def stand_ins(name: str, specs: Sequence[ColumnSpec], conditions: Sequence[Condition]) -> list[Value]:
@@ -19,7 +21,7 @@ def stand_ins(name: str, specs: Sequence[ColumnSpec], conditions: Sequence[Condi
     named = [value for condition in conditions for value in condition.values]
     structured = [spec for spec in specs if spec.kind in (Kind.SET, Kind.HIERARCHY)]
     differences = {
-        "kinds": len({type(value) for value in named}) > 1 or len({spec.kind is Kind.SET for spec in specs}) > 1,
+        "kinds": len({_family(value) for value in named}) > 1 or len({spec.kind is Kind.SET for spec in specs}) > 1,
         "separators": len({spec.mark for spec in structured}) > 1,
         "words for a gap": len({frozenset(spec.missing) for spec in specs}) > 1,
     }
@@ -30,6 +32,8 @@ def stand_ins(name: str, specs: Sequence[ColumnSpec], conditions: Sequence[Condi
     if not any(isinstance(value, str) for value in named):
         if Kind.NUMERIC in kinds:
             return list(_around_numbers(sorted({value for value in named if isinstance(value, float)}) or [0.0]))
+        if kind := next((kind for kind in (Kind.DURATION, Kind.TIME) if kind in kinds), None):
+            return _around_times([each.total_seconds() for each in named if isinstance(each, timedelta)], kind)
         if Kind.DATE in kinds:
             return list(
                 _around_dates(sorted({each for each in named if isinstance(each, datetime)}) or [datetime(2000, 1, 1)])
@@ -51,6 +55,17 @@ def stand_ins(name: str, specs: Sequence[ColumnSpec], conditions: Sequence[Condi
     return [*sorted(labels), other]
 
 
+def _family(value: Value) -> type:
+    return next(kind for kind in (str, float, datetime, timedelta) if isinstance(value, kind))
+
+
+def _around_times(seconds: list[float], kind: Kind) -> list[Value]:
+    around = _around_numbers(sorted(set(seconds)) or [0.0])
+    if kind is Kind.TIME:
+        around = [min(max(each, 0), DAY) for each in around]
+    return list(dict.fromkeys(value_at(each, kind) for each in around))
+
+
 def _around_numbers(numbers: list[float]) -> list[float]:
     between = [low / 2 + high / 2 for low, high in pairwise(numbers)]
     beyond = [numbers[0] - max(1, abs(numbers[0]) / 2), numbers[-1] + max(1, abs(numbers[-1]) / 2)]
@@ -65,7 +80,7 @@ def _around_dates(dates: list[datetime]) -> list[datetime]:
 
 
 def column_of(name: str, spec: ColumnSpec, values: Sequence[Value]) -> Column:
-    if spec.kind in (Kind.NUMERIC, Kind.DATE, Kind.ORDERED):
+    if spec.kind in (*MEASURED, Kind.ORDERED):
         return Column(name, spec, np.array([position(value, spec) for value in values]), spec.order)
     return Column(name, spec, np.arange(len(values)), tuple(map(str, values)))
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from rulemine.data.schema import fold
+from rulemine.data.spelling import fold
 from rulemine.logic.solver import TRUE
 from rulemine.logic.theory import Row, Theory
 from rulemine.rules.model import Rule, RuleSet

@@ -8,6 +8,7 @@ from pysat.solvers import Solver
 from rulemine.logic.formulas import Formula
 
 TRUE = 1
+CONFLICTS_PER_CALL = 5_000
 
 
 class Circuit:
@@ -73,7 +74,11 @@ class Circuit:
     def possible(self, *literals: int) -> bool:
         """Whether they can all be true. If so, `is_true` tells how."""
         self._model = None
-        return bool(self._solver.solve(assumptions=literals))
+        # Python can answer a signal only between calls, so the solver is asked for a little work at a time.
+        while True:
+            self._solver.conf_budget(CONFLICTS_PER_CALL)
+            if (answer := self._solver.solve_limited(literals, expect_interrupt=True)) is not None:
+                return bool(answer)
 
     def is_true(self, literal: int) -> bool:
         self._model = self._model or self._solver.get_model()

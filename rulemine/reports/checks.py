@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rulemine.checking.check import Report
+from rulemine.checking.check import Example, Report
 from rulemine.checking.gates import Failure
 from rulemine.reports.coverage import SHOWN_RULES, coverage_report, plural
 from rulemine.reports.grid import Count, Grid
@@ -19,15 +19,17 @@ def verdict(report: Report) -> str:
 
 
 def failure_text(failure: Failure) -> str:
-    return f"{failure.source}: {failure.message}" if failure.source else failure.message
+    return f"{failure.source}: {failure.message}" if failure.source and not failure.is_bad_input else failure.message
 
 
 def example_lines(report: Report, place: int) -> list[str]:
-    return [
-        f"{file}:{line}: "
-        + ", ".join(f"{quote(name)} = {'(missing)' if cell is None else cell}" for name, cell in cells.items())
-        for file, line, cells in report.examples(place)
-    ]
+    return [f"{each.file}:{each.line}: {_cells_text(each)}" for each in report.examples(place)]
+
+
+def _cells_text(example: Example) -> str:
+    if example.is_empty_record:
+        return "the record is empty"
+    return ", ".join(f"{quote(name)} = {'(missing)' if cell is None else cell}" for name, cell in example.cells.items())
 
 
 def failure_lines(report: Report) -> Iterator[str]:
@@ -48,7 +50,7 @@ def check_table(report: Report) -> Grid:
     for place, rule in enumerate(report.rules.with_default):
         counts, missing = report.totals.counts(place), Count(report.totals.head_missing(place))
         number = "else" if rule is report.rules.default else place + 1
-        result = "FAIL" if report.failures_of(place) else "ok"
+        result = report.result_of(place)
         rows.append(
             [number, Count(counts.p), Count(counts.n), counts.precision, rule.at_least, counts.recall, missing, result]
         )
@@ -60,7 +62,7 @@ def check_csv(report: Report) -> Grid:
     grid = coverage_report(report.rules)
     shared = grid.columns.index("score")
     rows = [
-        [*row[:shared], Count(report.totals.head_missing(place)), not report.failures_of(place)]
+        [*row[:shared], Count(report.totals.head_missing(place)), report.result_of(place) == "ok"]
         for place, row in enumerate(grid.rows)
     ]
     return Grid([*grid.columns[:shared], "head_missing", "passed"], rows)
@@ -90,5 +92,7 @@ def to_junit(report: Report) -> str:
             lines = [*map(failure_text, failures), *([] if place is None else example_lines(report, place))]
             element = SubElement(case, "failure", type=failures[0].gate, message=printable(lines[0]))
             element.text = "\n".join(map(printable, lines))
+        elif place is not None and report.totals.unchecked[place]:
+            SubElement(case, "skipped", message="It could not be applied to all the data.")
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from rulemine.checking.anatomy import dissect, dissect_file
 from rulemine.checking.check import Report
+from rulemine.checking.counts import for_checking
+from rulemine.checking.faults import UNREADABLE
 from rulemine.data.schema import ReadOptions
-from rulemine.data.sources import Data
+from rulemine.data.sources import Data, name_of
 from rulemine.data.table import Table
 from rulemine.learning.evaluation import Evaluation
 from rulemine.reports.checks import verdict
@@ -26,9 +28,16 @@ def rules_page(rules: RuleSet, table: Table, lines: list[str]) -> str:
 
 
 def check_page(report: Report, sources: Sequence[Data], reading: ReadOptions) -> str:
-    anatomy = reduce(add, (dissect_file(report.rules, each, reading) for each in sources))
+    broken = {fault.source for fault in report.totals.faults if fault.gate == UNREADABLE}
+    title, readable = (
+        f"Check against {Path(report.rules.source).name}",
+        [each for each in sources if name_of(each) not in broken],
+    )
+    if not readable:
+        return to_html(Page(title, [verdict(report)], report=report))
+    anatomy = reduce(add, (dissect_file(report.rules, each, for_checking(reading)) for each in readable))
     tables = confusion_grids(anatomy.confusion) if report.rules.default and anatomy.confusion.rows else ()
-    return to_html(Page(f"Check against {Path(report.rules.source).name}", [verdict(report)], tables, anatomy, report))
+    return to_html(Page(title, [verdict(report)], tables, anatomy, report))
 
 
 def evaluation_page(evaluation: Evaluation, source: str) -> str:

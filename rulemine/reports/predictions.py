@@ -1,6 +1,5 @@
 """Predictions as text, CSV or JSON, a batch at a time. Only distinct cells pass through the interpreter."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulemine.checking.counts import Violations
+from rulemine.checking.counts import Totals
 from rulemine.checking.prediction import Decisions, answers
+from rulemine.data.arrays import as_text
 from rulemine.errors import InputError
 from rulemine.reports.grid import csv_cell, csv_line, shown
+from rulemine.rules.documents import json_text
 from rulemine.rules.model import RuleSet
 from rulemine.rules.tokens import printable, width
 
@@ -44,7 +45,7 @@ class PredictionWriter:
 
     def _encoder(self, name: str) -> Encoder:
         if self.format == "json":
-            return lambda cell: f"{json.dumps(name, ensure_ascii=False)}: {json.dumps(cell, ensure_ascii=False)}"
+            return lambda cell: f"{json_text(name)}: {json_text(cell)}"
         if self.format == "csv":
             return csv_cell
         return lambda cell: (text := printable(shown(cell))) + " " * (self._widths.get(name, width(name)) - width(text))
@@ -101,24 +102,24 @@ def violations_header(rules: RuleSet) -> bytes:
     return csv_line(["file", "line", "rule", *rules.columns]).encode()
 
 
-def violation_rows(rules: RuleSet, batch: list[Violations]) -> bytes:
-    """In the order of the lines, with the cells that each rule looks at."""
-    if not batch:
+def violation_rows(rules: RuleSet, batch: Totals) -> bytes:
+    """In the order of the lines, with the cells that each rule looks at. A bad cell or row has its gate as the rule."""
+    groups = [(str(rules.id_of(each.place)), each.lines, each.cells) for each in batch.examples]
+    groups += [(each.gate, each.lines, {str(each.column): each.cells}) for each in batch.faults if len(each.lines)]
+    if not groups:
         return b""
     rows = []
-    for each in batch:
-        cells = [encoded(each.cells[name], csv_cell) if name in each.cells else "" for name in rules.columns]
-        lines = pa.array(each.lines).cast(pa.string())
-        rows.append(
-            pc.binary_join_element_wise(csv_cell(each.source), lines, str(rules.id_of(each.place)), *cells, ",")
-        )
-    order = np.argsort(np.concatenate([each.lines for each in batch]), kind="stable")
+    for rule, lines, known in groups:
+        cells = ["" if known.get(name) is None else encoded(known[name], csv_cell) for name in rules.columns]
+        numbers = pa.array(lines).cast(pa.string())
+        rows.append(pc.binary_join_element_wise(csv_cell(batch.source), numbers, rule, *cells, ","))
+    order = np.argsort(np.concatenate([lines for _, lines, _ in groups]), kind="stable")
     return _content(pa.concat_arrays(rows).take(order), "\n")
 
 
 def encoded(cells: pa.Array, encoder: Encoder) -> pa.Array:
     distinct = cells.dictionary_encode(null_encoding="encode")
-    texts = distinct.dictionary.cast(pa.string()).to_pylist()
+    texts = as_text(distinct.dictionary).to_pylist()
     return pa.array([encoder(text) for text in texts], pa.string()).take(distinct.indices)
 
 

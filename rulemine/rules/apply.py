@@ -3,15 +3,16 @@
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from rulemine.data.schema import ColumnSpec
-from rulemine.data.table import Column, Indices, Mask, Table, to_seconds
+from rulemine.data.table import Column, Indices, Mask, Table
 from rulemine.rules.model import GAP_OPS, Condition, Counts, Op, Rule, RuleSet, Value
+from rulemine.rules.tokens import bare_value
+from rulemine.rules.values import position
 
 UNDECIDED = -1
 CACHED_CELLS = 2**25
@@ -23,20 +24,25 @@ COMPARE: dict[Op, Callable[[Any, Any], Any]] = {
 }
 
 
-def position(value: Value, spec: ColumnSpec) -> float:
-    """Where a number, a date or an ordered label lies on its column's scale."""
-    if isinstance(value, str):
-        return [spec.key(label) for label in spec.order].index(spec.key(value))
-    return to_seconds(value) if isinstance(value, datetime) else value
-
-
 def path_key(path: Value, spec: ColumnSpec) -> tuple[str, ...]:
     """The steps of a path that a rule names, from the root."""
     return tuple(map(spec.key, spec.steps(str(path))))
 
 
+def names_words(condition: Condition) -> bool:
+    """Then it takes a cell such as `NA` as a word too, whatever else the column holds."""
+    return any(isinstance(value, str) and isinstance(bare_value(value), str) for value in condition.values)
+
+
 def gaps_of(condition: Condition, table: Table) -> Mask:
-    first, *others = (table.columns[name].gaps for name in condition.columns)
+    """The rows that are gaps to a condition. If it tests a value, so are those with a bad cell."""
+
+    def in_column(column: Column) -> Mask:
+        if column.true_gaps is None or condition.op in GAP_OPS:
+            return column.gaps
+        return column.valueless if names_words(condition) else column.valueless | column.gaps
+
+    first, *others = (in_column(table.columns[name]) for name in condition.columns)
     return np.logical_or.reduce([first, *others]) if others else first
 
 
@@ -149,7 +155,7 @@ def _with_values(column: Column, rows: Indices, values: list[Value], choices: In
         code_of = {key: code for code, key in enumerate(known)}
         new = [code_of[spec.key(str(value))] for value in values]
     cells[rows] = np.array([*new, np.nan if column.is_numeric else -1])[choices]
-    return replace(column, values=cells, labels=labels)
+    return replace(column, values=cells, labels=labels, true_gaps=None)
 
 
 class Sides:

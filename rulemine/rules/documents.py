@@ -1,6 +1,7 @@
 """Versioned JSON documents, such as rule files and reports, and checked access to their fields."""
 
 import json
+import re
 from typing import Any
 
 from rulemine.errors import InputError
@@ -10,7 +11,13 @@ Json = dict[str, Any]
 
 
 def dumps(document: Any) -> str:
-    return json.dumps(document, ensure_ascii=False, indent=2, allow_nan=False) + "\n"
+    return json_text(document, indent=2) + "\n"
+
+
+def json_text(value: Any, indent: int | None = None) -> str:
+    """Letters stay readable, and characters that could act on a terminal are escaped."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent, allow_nan=False)
+    return re.sub(r"[^\n -~\w]", lambda match: match[0] if match[0].isprintable() else json.dumps(match[0])[1:-1], text)
 
 
 def loads(text: str, source: str, expected: str, version: int) -> Json:

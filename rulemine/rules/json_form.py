@@ -2,7 +2,6 @@
 
 import sys
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 from rulemine.data.schema import settings_of, spec_from
@@ -60,7 +59,7 @@ def counts_json(counts: Counts | None) -> Json:
 
 
 def value_json(value: Value) -> str | float:
-    if isinstance(value, str | datetime):
+    if not isinstance(value, int | float):
         return plain_text(value)
     return int(value) if value == int(value) and abs(value) < 2**53 else value
 

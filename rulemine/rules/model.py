@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
 from rulemine.data.schema import ColumnSpec
 from rulemine.errors import InputError
 
-Value = str | float | datetime
+Value = str | float | datetime | timedelta
+
+
+class TimeOfDay(timedelta):
+    """The time since midnight. Unlike `datetime.time`, it can be 24:00."""
 
 
 class Op(StrEnum):
@@ -126,6 +130,10 @@ class Rule:
     @property
     def size(self) -> int:
         return sum(condition.size for condition in self.body)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for condition in (*self.body, self.head) for name in condition.columns))
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,29 @@
 
 import re
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any, NamedTuple
 
-from rulemine.data.schema import ColumnSpec, spec_from
+from rulemine.data.schema import ColumnSpec, Kind, spec_from
+from rulemine.data.spelling import duration_seconds
+from rulemine.data.times import MAX_SECONDS, unit_seconds
+from rulemine.errors import InputError
 from rulemine.rules.cursor import Cursor
 from rulemine.rules.model import Condition, Counts, Op, Rule, RuleSet, Value
-from rulemine.rules.tokens import KEYWORDS, Token, bare_value, is_stray, is_unit, split_unit, tokenize
+from rulemine.rules.tokens import (
+    KEYWORDS,
+    Bare,
+    Quoted,
+    Token,
+    Written,
+    bare_value,
+    clock_value,
+    is_stray,
+    is_unit,
+    scales_number,
+    split_unit,
+    tokenize,
+)
 
 _AMOUNT = r"([0-9]{1,20}(?:\.[0-9]+)?(?:e-[0-9]+)?)"
 _COUNTS = re.compile(rf"P̂ {_AMOUNT}, N̂ {_AMOUNT}(?: \(P {_AMOUNT}, N {_AMOUNT}\))?".replace(" ", r"\s+"), re.IGNORECASE)
@@ -32,6 +49,8 @@ class Parser(Cursor):
         super().__init__(tokenize(text, source), text, source, _EXAMPLE)
         self.target = target
         self.columns: dict[str, ColumnSpec] = {}
+        self.unless_counted: list[InputError] = []
+        """Likely slips in the rule being read. A rule with counts was written by a learner, which meant them."""
 
     def file(self) -> RuleSet:
         """file = {TARGET name | COLUMN … | FILL … | MISSING IS TRUE} rules"""
@@ -44,7 +63,7 @@ class Parser(Cursor):
                 self.declaration()
             elif keyword == "fill":
                 name = self.take_word("a column").text
-                fills[name] = self.rules() if self.expect("=", "by") == "by" else self.value(name)
+                fills[name] = self.fill(name)
             else:
                 self.expect("is")
                 missing_is_true = self.expect("true", "false") == "true"
@@ -52,6 +71,13 @@ class Parser(Cursor):
         if self.peek().kind != "end":
             raise self.error("the end of the file after the closing ELSE" if rules.default else "IF or ELSE")
         return replace(rules, target=self.target, columns=self.columns, fills=fills, missing_is_true=missing_is_true)
+
+    def fill(self, name: str) -> Value | RuleSet:
+        """fill = = value | BY rules"""
+        if self.expect("=", "by") == "=":
+            return _as_meant(self.value(name))
+        rules = self.rules()
+        return rules.with_rules([_with_values_as_meant(rule) for rule in rules.with_default])
 
     def declaration(self) -> None:
         """declaration = name ( key = setting, … )"""
@@ -114,7 +140,11 @@ class Parser(Cursor):
             at_least = self.share()
         found = _COUNTS.search(self.comments.get(self.tokens[self.at - 1].line, ""))
         counts = Counts(*(float(each or 0) for each in found.groups())) if found else None
-        return Rule(body, head, counts, at_least=at_least, line=start.line)
+        rule = Rule(body, head, counts, at_least=at_least, line=start.line)
+        if self.unless_counted and not counts:
+            raise self.unless_counted[0]
+        self.unless_counted.clear()
+        return _with_values_as_meant(rule) if counts else rule
 
     def share(self) -> float:
         start = self.peek()
@@ -141,9 +171,6 @@ class Parser(Cursor):
                 raise self.fault("this head has a label but no column.", first.tokens[0], fix)
             return Condition((self.target,), Op.EQ, (first.text,), negated=negated)
         condition = self.comparison(first) if self.peek().key in _ORDERINGS else self.test(first.text)
-        written = self.tokens[self.at - 1].text
-        if is_head and condition.op is Op.EQ and re.fullmatch("0[0-9]+", written):
-            condition = replace(condition, values=(written,))
         return replace(condition, negated=negated)
 
     def comparison(self, first: Operand) -> Condition:
@@ -174,36 +201,58 @@ class Parser(Cursor):
                 self.expect("in")
             values = self.listed(lambda: self.value(name))
             return Condition((name,), Op.IN if word == "in" else Op.NOT_IN, tuple(values))
-        value = self.value(name) if word in ("=", "!=") else self.operand("a label", takes_keywords=True).text
-        return Condition((name,), Op(word), (value,))
+        if word in ("=", "!="):
+            return Condition((name,), Op(word), (self.value(name),))
+        label = self.operand("a label", takes_keywords=True)
+        return Condition((name,), Op(word), ((Quoted if label.tokens[0].kind == "quoted" else Bare)(label.text),))
 
     def value(self, column: str) -> Value:
         return self.meaning(self.operand("a label or a number", takes_keywords=True), column, False)
 
     def meaning(self, operand: Operand, column: str, is_compared: bool) -> Value:
-        """A label, a date or a number. A number's unit is noted with its column."""
+        """A label, a date, a time or a number. A number's unit is noted with its column."""
         first, *rest = operand.tokens
         if first.kind == "quoted":
-            return first.text
+            return Quoted(first.text)
         value, unit = bare_value(first.text), " ".join(token.text for token in rest)
         spec = self.columns.get(column, ColumnSpec())
-        if isinstance(value, str) and is_compared and not spec.order and (parts := split_unit(value)):
-            value, unit = parts[0], f"{parts[1]} {unit}".strip()
-        if not isinstance(value, float):
-            return bare_value(operand.text)
-        if is_compared and unit and not is_unit(unit) and not (rest and rest[0].kind == "quoted"):
-            fix = "Write one plain number, such as 50000. A unit like this one needs quotes."
-            raise self.fault(f"{operand.text!r} is not a number with a unit.", first, fix)
-        if unit and spec.unit not in (None, unit):
-            if not is_compared:
-                return operand.text
-            cause = f"the unit of {column!r} is {spec.unit}, not {unit}."
-            raise self.fault(cause, first, "Units are never converted: write the number in the column's unit.")
-        if unit and not (is_compared or spec.unit):
-            return operand.text
-        if unit:
-            self.columns[column] = replace(spec, unit=unit)
+        if is_compared and not spec.order:
+            if isinstance(value, str) and (parts := split_unit(value)):
+                value, unit = parts[0], f"{parts[1]} {unit}".strip()
+            if (time := _time_value(operand.text, unit, spec)) is not None:
+                return time
+        if not isinstance(value, Written):
+            return _bare(operand.text)
+        if not unit:
+            return value
+        if not is_compared:
+            return value if unit == spec.unit else Bare(operand.text)
+        if not (rest and rest[0].kind == "quoted"):
+            self.check_unit(unit, operand, spec)
+        self.note_unit(unit, column, first)
+        value.unit = unit
         return value
+
+    def check_unit(self, unit: str, operand: Operand, spec: ColumnSpec) -> None:
+        if is_unit(unit) and (unit == spec.unit or not scales_number(unit)):
+            return
+        fix = "Write one plain number, such as 50000. A unit like this one needs quotes."
+        error = self.fault(f"{operand.text!r} is not a number with a unit.", operand.tokens[0], fix)
+        if not is_unit(unit):
+            raise error
+        self.unless_counted.append(error)
+
+    def note_unit(self, unit: str, column: str, token: Token) -> None:
+        spec = self.columns.get(column, ColumnSpec())
+        if spec.kind is Kind.DURATION or spec.unit == unit:
+            return
+        if spec.unit is None:
+            self.columns[column] = replace(spec, unit=unit)
+        elif spec.kind is None and unit_seconds(unit) and unit_seconds(spec.unit):
+            self.columns[column] = replace(spec, kind=Kind.DURATION, unit=None)
+        else:
+            cause = f"the unit of {column!r} is {spec.unit}, not {unit}."
+            raise self.fault(cause, token, "Units are never converted: write the number in the column's unit.")
 
     def operand(self, what: str, takes_keywords: bool = False) -> Operand:
         first = self.peek()
@@ -229,7 +278,31 @@ class Parser(Cursor):
 
 def _is_measure(operand: Operand) -> bool:
     first = operand.tokens[0]
-    return first.kind == "word" and not isinstance(bare_value(first.text), str)
+    return first.kind == "word" and (not isinstance(bare_value(first.text), str) or clock_value(first.text) is not None)
+
+
+def _bare(text: str) -> Value:
+    return Bare(value) if isinstance(value := bare_value(text), str) else value
+
+
+def _time_value(text: str, unit: str, spec: ColumnSpec) -> timedelta | None:
+    """A clock reading, or a duration of several parts. One number with one unit is left to be a number."""
+    if spec.kind is Kind.NUMERIC or unit == spec.unit:
+        return None
+    if (clock := clock_value(text)) is not None:
+        return clock
+    seconds = None if unit.isalpha() else duration_seconds(text)
+    return None if seconds is None or abs(seconds) > MAX_SECONDS else timedelta(seconds=seconds)
+
+
+def _as_meant(value: Value) -> Value:
+    """Without the marks of how a person wrote it."""
+    return str(value) if isinstance(value, Bare | Quoted) else value
+
+
+def _with_values_as_meant(rule: Rule) -> Rule:
+    *body, head = (replace(each, values=tuple(map(_as_meant, each.values))) for each in (*rule.body, rule.head))
+    return replace(rule, body=tuple(body), head=head)
 
 
 def parse_condition(text: str, source: str, target: str | None = None) -> tuple[Condition, dict[str, ColumnSpec]]:
@@ -238,4 +311,6 @@ def parse_condition(text: str, source: str, target: str | None = None) -> tuple[
     condition = parser.condition(is_head=target is not None)
     if parser.peek().kind != "end":
         raise parser.error("the end of the condition")
+    if parser.unless_counted:
+        raise parser.unless_counted[0]
     return condition, parser.columns

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rulemine.data.schema import settings_of
+from rulemine.data.schema import Kind, settings_of
+from rulemine.rules.apply import names_words
 from rulemine.rules.model import Rule, RuleSet
 from rulemine.rules.resolving import kind_implied
 from rulemine.rules.tokens import quote, width
@@ -28,10 +29,15 @@ def declarations(rules: RuleSet) -> Iterator[str]:
     for name, spec in rules.columns.items():
         uses = [condition for condition in conditions if name in condition.columns]
         settings = settings_of(spec)
-        if spec.order or (spec.kind is kind_implied(uses) and not spec.separator):
+        # As text, a duration reads like a number with a unit.
+        is_implied = spec.kind is kind_implied(uses) and spec.kind is not Kind.DURATION and not spec.separator
+        if spec.order or is_implied:
             settings.pop("kind", None)
         if any(condition.bounds for condition in uses):
             settings.pop("unit", None)
+        named = {spec.key(value) for condition in uses for value in condition.values if isinstance(value, str)}
+        if all(map(names_words, uses)) and name not in rules.fills and named >= set(map(spec.key, spec.labels)):
+            settings.pop("labels", None)
         if settings:
             yield f"COLUMN {quote(name)} ({', '.join(f'{key} = {_setting(value)}' for key, value in settings.items())})"
     if rules.missing_is_true:

@@ -4,11 +4,12 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from rulemine.data.spelling import DAY, clock_seconds
 from rulemine.errors import InputError
-from rulemine.rules.model import Value
+from rulemine.rules.model import TimeOfDay, Value
 
 KEYWORDS = frozenset({"if", "then", "else", "and", "or", "not", "in", "is", "under", "contains", "lacks"})
 
@@ -28,6 +29,9 @@ _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|U0010[0-9a-fA-F]{4}
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'", "“": '"', "”": '"'}
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ].+)?")
+_MULTIPLIER = re.compile(
+    r"(?:(?i:k|bn|bln|mn|mln|mil|mio|mrd|(?:dozen|hundred|thousand|grand|(?:m|b|tr)illion|lakh|crore)s?)|MM?|B)\b|[百千万萬亿億]"
+)
 
 
 class Written(float):
@@ -35,6 +39,20 @@ class Written(float):
 
     def __init__(self, text: str) -> None:
         self.text = text
+        self.unit: str | None = None
+
+    @property
+    def is_code(self) -> bool:
+        """A leading zero, or more digits than a float can hold, would be lost in a number."""
+        return self.text.isdecimal() and ((self.text[0] == "0" and len(self.text) > 1) or self >= 2**53)
+
+
+class Bare(str):
+    """A label that a person wrote without quotes, and so may have meant as something else."""
+
+
+class Quoted(str):
+    """A label that a person wrote in quotes, which it keeps when it is written again."""
 
 
 class Token(NamedTuple):
@@ -105,15 +123,20 @@ def bare_value(word: str) -> Value:
     return word
 
 
+def clock_value(word: str) -> timedelta | None:
+    """A time of day such as `09:30`, or a duration such as `36:00:00`."""
+    if (seconds := clock_seconds(word)) is None:
+        return None
+    return TimeOfDay(seconds=seconds) if 0 <= seconds <= DAY else timedelta(seconds=seconds)
+
+
 def split_unit(word: str) -> tuple[float, str] | None:
     """`30kg` as a number and a unit."""
     number = _NUMBER.match(word)
     value = bare_value(number[0]) if number else None
-    return (
-        (value, word[number.end() :])
-        if number and isinstance(value, float) and word[number.end()] not in ".-/:"
-        else None
-    )
+    if not number or not isinstance(value, float) or word[number.end() : number.end() + 1] in ".-/:":
+        return None
+    return value, word[number.end() :].strip()
 
 
 def is_stray(word: str) -> bool:
@@ -126,13 +149,18 @@ def is_unit(text: str) -> bool:
     return text != "k" and not any(re.match(r"[\d.*+^-]|[/x×]$", word) for word in text.split())
 
 
+def scales_number(unit: str) -> bool:
+    """Whether words after a number may be meant to multiply it, as in `1 million`."""
+    return _MULTIPLIER.match(unit) is not None
+
+
 def quote(text: str) -> str:
     """A name or a label, in quotes only where it would otherwise be read as something else."""
     match = _TOKEN.fullmatch(text)
     is_word = match is not None and match.lastgroup == "word" and text.isprintable() and not is_stray(text)
-    if is_word and Token("word", text, 0, 0).key not in KEYWORDS and bare_value(text) is text:
-        return text
-    return in_quotes(text)
+    is_plain = is_word and Token("word", text, 0, 0).key not in KEYWORDS and bare_value(text) is text
+    needs_quotes = isinstance(text, Quoted) or (text[:1].isdigit() and clock_value(text) is not None)
+    return text if is_plain and not needs_quotes else in_quotes(text)
 
 
 def in_quotes(text: str) -> str:

@@ -1,11 +1,12 @@
 """Values, conditions and rules as text."""
 
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from rulemine.data.schema import ColumnSpec
-from rulemine.rules.model import GAP_OPS, Condition, Op, Rule, Value
-from rulemine.rules.tokens import in_quotes, is_unit, quote
+from rulemine.data.spelling import UNIT_SECONDS
+from rulemine.rules.model import GAP_OPS, Condition, Op, Rule, TimeOfDay, Value
+from rulemine.rules.tokens import in_quotes, is_unit, quote, scales_number
 
 Specs = Mapping[str, ColumnSpec]
 
@@ -14,7 +15,22 @@ def plain_text(value: Value) -> str:
     """A value as a cell would hold it. A number gets the fewest digits that read back to it."""
     if isinstance(value, datetime):
         return value.isoformat().removesuffix("T00:00:00")
-    return value if isinstance(value, str) else repr(float(value) + 0.0).removesuffix(".0")
+    if isinstance(value, TimeOfDay):
+        minutes, rest = divmod(value, timedelta(minutes=1))
+        seconds = f":{rest.total_seconds():09.6f}".rstrip("0").rstrip(".") if rest else ""
+        return f"{minutes // 60:02}:{minutes % 60:02}{seconds}"
+    if isinstance(value, timedelta):
+        return _duration_text(value)
+    return str(value) if isinstance(value, str) else repr(float(value) + 0.0).removesuffix(".0")
+
+
+def _duration_text(duration: timedelta) -> str:
+    """In the largest unit that it is a whole number of."""
+    for unit in ("d", "h", "min", "s", "ms") if duration else ("s",):
+        count, rest = divmod(duration, timedelta(seconds=UNIT_SECONDS[unit]))
+        if not rest and (unit != "ms" or abs(count) < 1000):
+            return f"{count} {unit}"
+    return f"{plain_text(duration.total_seconds())} s"
 
 
 def count_text(weight: float) -> str:
@@ -26,7 +42,7 @@ def value_text(value: Value, unit: str | None = None) -> str:
         return quote(value)
     if not (unit and isinstance(value, float)):
         return plain_text(value)
-    return f"{plain_text(value)} {quote(unit) if is_unit(unit) else in_quotes(unit)}"
+    return f"{plain_text(value)} {quote(unit) if is_unit(unit) and not scales_number(unit) else in_quotes(unit)}"
 
 
 def condition_text(condition: Condition, specs: Specs) -> str:

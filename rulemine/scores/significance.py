@@ -44,7 +44,9 @@ def evidence_needed(level: float) -> float:
 def fisher_bits(counts: Counts) -> float:
     """−log₂ of the one-sided p-value of Fisher's exact test. It is in bits since p-values underflow."""
     p, n, positives, negatives = map(round, counts)
-    more = np.arange(min(positives - p, n))
+    # The terms fall off past the expected count, and are lost in rounding twenty standard deviations further on.
+    expected = (p + n) * positives / max(positives + negatives, 1)
+    more = np.arange(min(positives - p, n, int(max(expected - p, 0) + 20 * math.sqrt(expected) + 100)))
     steps = np.log2((positives - p - more) / (p + more + 1.0)) + np.log2((n - more) / (negatives - n + more + 1.0))
     observed = log_choose(positives, p) + log_choose(negatives, n) - log_choose(positives + negatives, p + n)
     return max(0.0, -float(observed + np.logaddexp2.reduce(np.cumsum(np.append(0.0, steps)))))

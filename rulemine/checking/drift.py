@@ -1,0 +1,65 @@
+"""Whether rules fare otherwise than they did in an earlier report."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from rulemine.checking.counts import Totals
+from rulemine.rules.model import Counts, RuleSet
+from rulemine.rules.writing import rule_text
+from rulemine.scores.significance import fisher_bits
+
+DRIFT_LEVEL = 0.01
+"""The chance of a false alarm of drift, for all the rules together."""
+
+
+class Share(NamedTuple):
+    part: float
+    whole: float
+
+    @property
+    def value(self) -> float:
+        return self.part / self.whole
+
+
+class Baseline(NamedTuple):
+    rows: float
+    counts: dict[str, Counts]
+    """By the `key` of each rule's signature."""
+
+    @staticmethod
+    def key(signature: str) -> str:
+        """A rule is the same with or without quotes around its labels."""
+        return signature.replace('"', "")
+
+    def counts_of(self, rules: RuleSet, place: int) -> Counts | None:
+        return self.counts.get(self.key(signature(rules, place)))
+
+
+def signature(rules: RuleSet, place: int) -> str:
+    """A rule's text without its tolerance, by which a baseline knows it."""
+    return rule_text(replace(rules.with_default[place], at_least=None), rules.columns, place == len(rules.rules))
+
+
+def chance_of_difference(one: Share, other: Share) -> float:
+    """The one-sided p-value of Fisher's exact test, in the direction in which two shares differ."""
+    low, high = sorted((one, other), key=lambda share: share.value)
+    return float(2 ** -fisher_bits(Counts(high.part, low.part, high.whole, low.whole)))
+
+
+def drifts(rules: RuleSet, totals: Totals, baseline: Baseline, tolerance: float) -> Iterator[tuple[int, str]]:
+    """The place of each rule that has drifted, and how."""
+    # Each rule has two measures, and each measure two sides.
+    level = DRIFT_LEVEL / (4 * len(rules.with_default))
+    for place in range(len(rules.with_default)):
+        if (then := baseline.counts_of(rules, place)) is None or totals.unchecked[place]:
+            continue
+        now = totals.counts(place)
+        measures = {
+            "precision": (Share(then.p, then.p + then.n), Share(now.p, now.p + now.n)),
+            "coverage": (Share(then.p + then.n, baseline.rows), Share(now.p + now.n, totals.all_rows)),
+        }
+        for name, (old, new) in measures.items():
+            has_moved = old.whole and new.whole and abs(old.value - new.value) > tolerance
+            if has_moved and chance_of_difference(old, new) < level:
+                yield place, f"its {name} drifted from {old.value:.1%} to {new.value:.1%}."

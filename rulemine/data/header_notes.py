@@ -1,0 +1,84 @@
+"""Lines below the column names that describe the columns: their types, roles or units."""
+
+import re
+from collections.abc import Sequence
+
+from rulemine.data.spelling import GAP_WORDS, UNIT_SECONDS
+
+_TYPE = re.compile(
+    r"[cdst]|continuous|discrete|basket|str(ing)?|text|(var)?char(acter)?|chr|object|nominal|ordinal|factor|fct"
+    r"|categor(y|ical)|num(eric|ber)?|real|double|dbl|decimal|(u?int(eger)?|float)\d*|bigint|long"
+    r"|bool(ean)?|logical|lgl|date|time(stamp)?|datetime(64.*)?"
+)
+_ROLES = {"class": "class", "c": "class", "meta": "meta", "m": "meta", "ignore": "ignore", "i": "ignore"}
+_UNIT = re.compile(
+    r"([kcmμµnd]?(m|g|l|pa|w|wh|v|a|hz|j|n|mol|bar|cal)|t|k|lbs?|oz|ft|in|mi|mph|kph|ppm|ppb|bpm|rpm|psi|db|mmhg"
+    rf"|years?|yrs?|months?|{'|'.join(UNIT_SECONDS)})[²³23]?"
+    r"|°[cf]?|deg ?[cf]?|[%‰$€£¥]|usd|eur|gbp|chf|jpy|count|units?"
+)
+
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
+
+Rows = Sequence[Sequence[str]]
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_line_of_types(cells: Sequence[str], following: Sequence[str], below: Rows) -> bool:
+    """Orange writes a type as one letter, or lists a column's labels in its place."""
+    names = [re.sub(r"^<|>$|\([0-9, ]*\)$", "", cell.lower()) for cell in cells]
+    named = [name for name in names if _TYPE.fullmatch(name)]
+    for name, (cell, column) in zip(names, _columns(cells, below), strict=True):
+        if cell and name not in named and not (column and set(column) <= set(cell.split())):
+            return False
+    # A few single letters could as well be data, unless they stand above numbers or above Orange's roles.
+    is_above_numbers = any(cell in named and _are_numbers(column) for cell, column in _columns(names, below))
+    is_telling = is_above_numbers or any(len(name) > 1 for name in named) or roles_in(following, below) is not None
+    return is_telling and 2 * len(named) >= len(cells) > 1 and not _recurs(cells, below)
+
+
+def roles_in(cells: Sequence[str], below: Rows) -> list[str] | None:
+    """Each column's role, or the empty string, if this is a line of roles."""
+    if not all(cell.lower() in _ROLES or not cell for cell in cells) or _recurs(cells, below):
+        return None
+    return [_ROLES.get(cell.lower(), "") for cell in cells]
+
+
+def is_line_of_units(cells: Sequence[str], below: Rows) -> bool:
+    has_unit = False
+    for cell, column in _columns(cells, below):
+        is_bracketed = re.fullmatch(r"\[[^0-9].*\]|\([^0-9].*\)", cell) is not None
+        if _are_numbers(column) and _is_filled(cell) and (is_bracketed or all(map(_is_unit, cell.split("/")))):
+            has_unit = True
+        elif cell not in ("", "-") and not is_bracketed:
+            return False
+    return has_unit and not _recurs(cells, below)
+
+
+def is_text_above_numbers(cells: Sequence[str], below: Rows) -> bool:
+    """Whether a row has text in all the columns of numbers, of which there are several."""
+    above = [cell for cell, column in _columns(cells, below) if _are_numbers(column)]
+    return len(above) > 1 and all(_is_filled(cell) and not any(map(str.isdigit, cell[:2])) for cell in above)
+
+
+def _are_numbers(column: list[str]) -> bool:
+    return bool(column) and all(map(is_number, column))
+
+
+def _is_unit(text: str) -> bool:
+    return _UNIT.fullmatch(text.lower()) is not None
+
+
+def _is_filled(cell: str) -> bool:
+    return cell.lower() not in ("", "?", *GAP_WORDS)
+
+
+def _columns(cells: Sequence[str], below: Rows) -> list[tuple[str, list[str]]]:
+    return [(cell, [row[j] for row in below if _is_filled(row[j])]) for j, cell in enumerate(cells)]
+
+
+def _recurs(cells: Sequence[str], below: Rows) -> bool:
+    """What stands again further down its column is data."""
+    return not below or any(cell in column for cell, column in _columns(cells, below))

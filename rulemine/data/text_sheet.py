@@ -1,0 +1,109 @@
+"""What CSV and ARFF share: blocks of lines, which are split into cells side by side."""
+
+import csv
+import io
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from rulemine.data.sheet import Batch, Lines, Sheet, T
+from rulemine.data.text import Block, row_too_long
+from rulemine.errors import InputError
+from rulemine.limits import MAX_ROW_BYTES
+from rulemine.parallel import in_threads
+
+COLUMN_BYTES = 16_384
+"""Each column of a batch costs a few calls, so a wide file is taken in larger blocks."""
+
+
+class TextSheet(Sheet):
+    """pyarrow splits the blocks in which each line is a plain row; the format tidies the others."""
+
+    body: Iterator[Block]
+
+    @abstractmethod
+    def parse(self, block: Block, wanted: Sequence[str]) -> Batch: ...
+
+    def _map(self, work: Callable[[Batch], T], wanted: Sequence[str], jobs: int | None) -> Iterator[T]:
+        def process(block: Block) -> tuple[T, Block | None]:
+            batch = self.parse(block, wanted)
+            return work(batch), batch.unfinished
+
+        def attempt(block: Block) -> tuple[Block, tuple[T, Block | None] | InputError]:
+            try:
+                return block, process(block)
+            except InputError as error:
+                return block, error
+
+        # Each block is parsed as if it began a row. Where that proves wrong, it is parsed again.
+        unfinished = None
+        for block, outcome in in_threads(
+            attempt, _at_least(self.body, len(wanted) * COLUMN_BYTES), jobs, first_alone=True
+        ):
+            if unfinished:
+                outcome = process(Block(unfinished.text + block.text, unfinished.line))
+            if isinstance(outcome, InputError):
+                raise outcome
+            result, unfinished = outcome
+            if unfinished and len(unfinished.text) > MAX_ROW_BYTES:
+                raise row_too_long(self.place(unfinished.line))
+            yield result
+        if unfinished:
+            fix = 'Close it. Inside a quoted cell, a quote is written twice: "5"" pipe".'
+            raise InputError("a quote opens in this row and is never closed.", self.place(unfinished.line), fix)
+
+    def split_plain(self, block: Block, wanted: Sequence[str], quote: str) -> Batch | None:
+        """The block's rows, if each line that is not empty is one."""
+        # A quote left open swallows this last row, which the count then shows.
+        sentinel = (self.separator * (len(self.names) - 1) or "?") + "\n"
+        for types in (self.expected, {}) if self.expected else ({},):
+            with suppress(pa.ArrowInvalid):
+                table = self._split(block.text + sentinel.encode(), wanted, (self.separator, quote), types)
+                break
+        else:
+            return None
+        ends = np.frombuffer(block.text, np.uint8) == ord("\n")
+        lines: Lines = range(block.line, block.line + int(np.count_nonzero(ends)))
+        if len(lines) != table.num_rows - 1:
+            lines = block.line + np.flatnonzero(np.diff(np.flatnonzero(ends), prepend=-1) > 1)
+        if len(lines) != table.num_rows - 1:
+            return None
+        return Batch({name: table[name].chunk(0)[:-1] for name in wanted}, lines)
+
+    def gather(self, rows: Iterable[Sequence[str | None]], wanted: Sequence[str]) -> dict[str, pa.Array]:
+        """Columns from rows. Going through CSV is quicker than building the arrays cell by cell."""
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\r\n")
+        writer.writerow(self.names)
+        writer.writerows(rows)
+        table = self._split(text.getvalue().encode(), wanted, (",", '"'), {})
+        return {name: table[name].chunk(0)[1:] for name in wanted}
+
+    def _split(
+        self, text: bytes, wanted: Sequence[str], marks: tuple[str, str], types: dict[str, pa.DataType]
+    ) -> pa.Table:
+        separator, quote = marks
+        return pyarrow.csv.read_csv(
+            pa.py_buffer(text),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=self.names),
+            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quote, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(self.names, pa.string()) | types,
+                include_columns=list(wanted) or self.names[:1],
+                null_values=["", "?"] if types else [""],
+                strings_can_be_null=True,
+            ),
+        )
+
+
+def _at_least(blocks: Iterator[Block], size: int) -> Iterator[Block]:
+    for first in blocks:
+        texts = [first.text]
+        while sum(map(len, texts)) < min(size, MAX_ROW_BYTES * 4) and (block := next(blocks, None)):
+            texts.append(block.text)
+        yield Block(b"".join(texts), first.line)

@@ -1,0 +1,5 @@
+"""A SQL CASE expression that decides each row as `predict` does, or else stops the query."""
+
+from rulemine.exports.sql.decisions import to_sql
+
+__all__ = ["to_sql"]

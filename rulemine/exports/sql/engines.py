@@ -1,0 +1,261 @@
+"""What differs between SQL engines: a few templates, in which `_x` and its like stand for other SQL.
+
+sqlglot translates the templates of `Engine` from DuckDB's dialect. Those that a subclass sets are its engine's own.
+In all of them `_x` is a column, `_t` its text, and `_s` any string.
+"""
+
+import json
+import re
+from functools import cache
+from itertools import groupby
+from typing import ClassVar
+
+import sqlglot
+from sqlglot import exp
+
+from rulemine.errors import InputError, unknown
+
+_CLOCK = "[0-9]+:[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?"
+_CLOCK_SECONDS = """ROUND(CASE WHEN SUBSTR(_t, 1, 1) = '-' THEN -1 ELSE 1 END * (
+    ABS(CAST(SUBSTR(_t, 1, INSTR(_t, ':') - 1) AS DOUBLE)) * 3600
+    + CAST(SUBSTR(_t, INSTR(_t, ':') + 1, 2) AS DOUBLE) * 60
+    + CAST(COALESCE(NULLIF(SUBSTR(_t, INSTR(_t, ':') + 4), ''), '0') AS DOUBLE)), 6)"""
+_INTERVAL_SECONDS = "ROUND(EXTRACT(EPOCH FROM CAST(_t AS INTERVAL)), 6)"
+_INTERVAL = f"'^(-?[0-9]+ days?|(-?[0-9]+ days? )?[-+]?{_CLOCK})$'"
+_DAY_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
+
+
+class Engine:
+    """Any dialect that sqlglot writes."""
+
+    is_tested: ClassVar = False
+    advice: ClassVar = ""
+    """Added to the message with which a query stops."""
+    max_nesting: ClassVar[int | None] = None
+    """How many calls of REPLACE its parser can take inside one another."""
+    truth_values: ClassVar[dict[str, str]] = {}
+    """Further ways in which it writes 0 and 1 as text."""
+
+    templates: ClassVar[dict[str, str]] = {
+        "text": "CAST(_x AS TEXT)",
+        "trim": "TRIM(_s, _characters)",
+        "trim_start": "LTRIM(_s, _characters)",
+        "trim_spaces": "TRIM(_s)",
+        "lower": "LOWER(_s)",
+        "replace": "REPLACE(_s, _old, _new)",
+        "join": "_s || _other",
+        "find": "STRPOS(_s, _part)",
+        "has_any": "REGEXP_MATCHES(_s, '[' || _characters || ']')",
+        "is_bracketed": "SUBSTR(_t, 1, 1) = '['",
+        # A float of single precision goes through text, as it does in `predict`, so that 0.7 stays 0.7.
+        "number": "CASE WHEN REGEXP_MATCHES(_t, '[0-9]|[Ii]nf') THEN CAST(_t AS DOUBLE) END",
+        "date": """CASE WHEN REGEXP_MATCHES(_t, ':.*[-+Z]') THEN CAST(_t AS TIMESTAMPTZ) AT TIME ZONE 'UTC'
+            WHEN REGEXP_MATCHES(_t, '^[0-9]{4}-') THEN CAST(_t AS TIMESTAMP) END""",
+        "date_literal": "CAST(_s AS TIMESTAMP)",
+        "seconds": f"CASE WHEN REGEXP_MATCHES(_t, '^-?{_CLOCK}$') THEN {_CLOCK_SECONDS} END",
+        "fail": "CAST(CAST(_s AS BIGINT) AS TEXT)",
+    }
+    own: ClassVar[dict[str, str | None]] = {}
+    """None takes a template away."""
+
+    def __init__(self, dialect: str) -> None:
+        self.dialect = dialect
+
+    def has(self, template: str) -> bool:
+        return self.own.get(template, self.templates.get(template)) is not None
+
+    def __call__(self, template: str, **parts: str) -> str:
+        text = self.own.get(template) or _translated(self.templates[template], self.dialect)
+        return re.sub(r"\b_([a-z]+)\b", lambda match: parts[match[1]], " ".join(text.split()))
+
+    def column(self, name: str) -> str:
+        return exp.to_identifier(name, quoted=True).sql(self.dialect)
+
+    def string(self, text: str) -> str:
+        """Characters that cannot be seen are never written as they are."""
+        if text.isprintable():
+            return exp.Literal.string(text).sql(self.dialect)
+        return self._escaped(text)
+
+    def _escaped(self, text: str) -> str:
+        pieces: list[exp.Expr] = []
+        for is_printable, run in groupby(text, str.isprintable):
+            characters = "".join(run)
+            codes = [exp.Chr(expressions=[exp.Literal.number(ord(each))]) for each in characters]
+            pieces += [exp.Literal.string(characters)] if is_printable else codes
+        joined = exp.Concat(expressions=pieces) if len(pieces) > 1 else pieces[0]
+        return joined.sql(self.dialect)
+
+
+@cache
+def _translated(template: str, dialect: str) -> str:
+    try:
+        return sqlglot.transpile(template, "duckdb", dialect, unsupported_level=sqlglot.ErrorLevel.RAISE)[0]
+    except sqlglot.UnsupportedError as error:
+        fix = "Choose another dialect, or export to Python."
+        raise InputError(f"it cannot express these rules: {error}", f"--dialect {dialect}", fix) from None
+
+
+class DuckDB(Engine):
+    is_tested = True
+    own: ClassVar = {
+        "text": 'CAST(_x AS TEXT) COLLATE "binary"',
+        "number": "NULLIF(TRY_CAST(CAST(_x AS TEXT) AS DOUBLE), 'NaN')",
+        "seconds": f"CASE WHEN REGEXP_MATCHES(_t, {_INTERVAL}) THEN {_INTERVAL_SECONDS} END",
+        "replace_pattern": "REGEXP_REPLACE(_s, _pattern, _new, 'g')",
+        "is_text": "TYPEOF(_x) = 'VARCHAR'",
+        "is_list": "SUFFIX(TYPEOF(_x), ']')",
+        "members": "ARRAY_TO_STRING(CAST(_x AS TEXT[]), _mark)",
+        "fail": "ERROR(_s)",
+    }
+
+    def _escaped(self, text: str) -> str:
+        return f"({self.string(json.dumps(text))} ->> '$')"
+
+
+class Postgres(Engine):
+    is_tested = True
+    own: ClassVar = {
+        "text": 'CAST(_x AS TEXT) COLLATE "C"',
+        "replace_pattern": "REGEXP_REPLACE(_s, _pattern, _new, 'g')",
+        "normalize": "NORMALIZE(_s, NFKC)",
+        "has_any": "_s ~ ('[' || _characters || ']')",
+        "seconds": f"CASE WHEN _t ~ {_INTERVAL} THEN {_INTERVAL_SECONDS} END",
+        "is_text": "CAST(PG_TYPEOF(_x) AS TEXT) ~ 'text|character'",
+        "is_list": "RIGHT(CAST(PG_TYPEOF(_x) AS TEXT), 1) = ']'",
+        "members": "ARRAY_TO_STRING(CAST(CAST(_x AS TEXT) AS TEXT[]), _mark)",
+    }
+
+    def string(self, text: str) -> str:
+        """A backslash in a plain string depends on a setting."""
+        return self._escaped(text) if "\\" in text else super().string(text)
+
+    def _escaped(self, text: str) -> str:
+        return (
+            "E'"
+            + "".join(each if each.isprintable() and each not in "\\'" else _unicode_escape(each) for each in text)
+            + "'"
+        )
+
+
+def _unicode_escape(character: str) -> str:
+    return f"\\u{ord(character):04x}" if ord(character) < 2**16 else f"\\U{ord(character):08x}"
+
+
+_TIMESTAMP_COLUMNS = "FROM information_schema.columns WHERE table_schema = DATABASE() AND column_name = _name"
+_ISO = "^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9:.]+)?"
+
+
+class MySQL(Engine):
+    """It shows a TIMESTAMP in the connection's zone and a DATETIME as it is. Only its catalogue tells which."""
+
+    is_tested = True
+    truth_values: ClassVar = {"0": "\0", "1": "\1"}
+    own: ClassVar = {
+        "text": "CONVERT(_x USING utf8mb4) COLLATE utf8mb4_bin",
+        "trim": "REGEXP_REPLACE(_s, CONCAT('^[', _characters, ']+|[', _characters, ']+$'), '')",
+        # Only a pattern can trim more than one character. Between \Q and \E, none of them has a meaning of its own.
+        "trim_start": """REGEXP_REPLACE(_s,
+            CONCAT('^[', _utf8mb4 X'5c51', _characters, _utf8mb4 X'5c45', ']+'), '')""",
+        "replace_pattern": "REGEXP_REPLACE(_s, _pattern, _new)",
+        "has_any": "_s REGEXP CONCAT('[', _characters, ']')",
+        "number": """CASE WHEN _t REGEXP '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$'
+            THEN CAST(_x AS DOUBLE) END""",
+        "is_single": "CAST(_t AS DOUBLE) <> _x",
+        "date": f"""CASE WHEN CHARSET(_x) = 'binary' AND (SELECT MIN(data_type = 'timestamp') {_TIMESTAMP_COLUMNS})
+                THEN TIMESTAMP '1970-01-01 00:00:00' + INTERVAL UNIX_TIMESTAMP(_x) * 1000000 MICROSECOND
+            WHEN _t REGEXP '{_ISO}Z?$' THEN CAST(REPLACE(_t, 'Z', '') AS DATETIME(6))
+            WHEN _t REGEXP '{_ISO}[-+][0-9]{{2}}:[0-9]{{2}}$'
+                THEN CONVERT_TZ(CAST(LEFT(_t, LENGTH(_t) - 6) AS DATETIME(6)), RIGHT(_t, 6), '+00:00') END""",
+        "date_literal": "CAST(_s AS DATETIME(6))",
+        "zone_is_unknown": f"""CHARSET(_x) = 'binary' AND LENGTH(_t) > 10
+            AND FLOOR(UNIX_TIMESTAMP(_x)) <> TIMESTAMPDIFF(SECOND, '1970-01-01', _x)
+            AND (SELECT COUNT(DISTINCT data_type = 'timestamp') {_TIMESTAMP_COLUMNS}) <> 1""",
+        "seconds": f"CASE WHEN _t REGEXP '^-?{_CLOCK}$' THEN {_CLOCK_SECONDS} END",
+        "is_text": "CHARSET(_x) <> 'binary'",
+        "fail": "EXP(1000 + LENGTH(_s))",
+    }
+
+    def string(self, text: str) -> str:
+        """A backslash in a plain string depends on a setting, and letters beyond ASCII on the connection."""
+        if "\\" in text or not text.isprintable() or any(ord(each) >= 2**16 for each in text):
+            return f"_utf8mb4 X'{text.encode().hex()}'"
+        return ("" if text.isascii() else "_utf8mb4") + super().string(text)
+
+
+_SQLITE_SECONDS = f"""CASE WHEN _t GLOB '*[0-9]:[0-5][0-9]*' AND LTRIM(_t, '-0123456789:.') = ''
+    AND SUBSTR(_t, INSTR(_t, ':') + 3, 1) IN ('', ':') THEN {_CLOCK_SECONDS} END"""
+_ZONE = "LTRIM(SUBSTR(_t, 20), '.0123456789')"
+
+
+class SQLite(Engine):
+    """It has no patterns, and no type for dates: they are compared as ISO text."""
+
+    is_tested = True
+    max_nesting = 16
+    own: ClassVar = {
+        "has_any": "_s GLOB '*[' || _characters || ']*'",
+        "number": "CASE WHEN CAST(_x AS NUMERIC) = _x THEN CAST(_x AS REAL) END",
+        # DATETIME would round the fraction of a second, so that is put back as it was written.
+        "date": f"""CASE WHEN _t GLOB '{_DAY_GLOB}*' THEN DATETIME(SUBSTR(_t, 1, 19) || {_ZONE})
+            || RTRIM(SUBSTR(_t, 20, LENGTH(SUBSTR(_t, 20)) - LENGTH({_ZONE})), '.0') END""",
+        "date_literal": "_s",
+        "seconds": _SQLITE_SECONDS,
+        "is_text": "TYPEOF(_x) = 'text'",
+        "is_list": "(JSON_VALID(_x) AND SUBSTR(_t, 1, 1) = '[')",
+        "members": "(SELECT GROUP_CONCAT(value, _mark) FROM (SELECT _x AS list), JSON_EACH(list))",
+        "fail": "JSON_EXTRACT('{}', _s)",
+    }
+
+    def column(self, name: str) -> str:
+        """In double quotes, the name of an absent column would be read as a string."""
+        return exp.to_identifier(name, quoted=True).sql("mysql")
+
+    def _escaped(self, text: str) -> str:
+        return f"JSON_EXTRACT({self.string(json.dumps(text))}, '$')"
+
+
+_IN_UTC = "REPLACE(REPLACE(REPLACE(REPLACE(_t, 'T', ' '), 'Z', ''), '+00:00', ''), '+00', '')"
+
+
+class Portable(DuckDB):
+    """What DuckDB and SQLite read alike. PostgreSQL and MySQL refuse the collation that all of its cells name."""
+
+    advice = "; an export with --dialect reads more"
+    max_nesting = SQLite.max_nesting
+    own: ClassVar = {
+        "text": 'CAST(_x AS TEXT) COLLATE "binary"',
+        "trim": "TRIM(_s, _characters)",
+        "trim_start": "LTRIM(_s, _characters)",
+        "find": "INSTR(_s, _part)",
+        "has_any": None,
+        "is_bracketed": "SUBSTR(_t, 1, 1) = '['",
+        # SQLite would lose digits of a float on the way through text.
+        "number": """CASE WHEN TYPEOF(_x) = 'real' THEN CAST(_x AS DOUBLE)
+            WHEN CAST(_x AS TEXT) GLOB '*[0-9f]*' THEN CAST(CAST(_x AS TEXT) AS DOUBLE) END""",
+        "is_number": "TYPEOF(_x) <> 'text' OR (JSON_VALID(_t) AND LTRIM(_t, '-+.0123456789eE') = '')",
+        # Without their closing zeros, a date and its midnight are the same text.
+        "date": f"CASE WHEN _t GLOB '{_DAY_GLOB}*' THEN RTRIM({_IN_UTC}, '0:. ') END",
+        "is_date": f"LTRIM(SUBSTR({_IN_UTC}, 11), ' 0123456789:.') = '' AND SUBSTR(_t, 14, 1) IN ('', ':')",
+        "date_literal": "RTRIM(_s, '0:. ')",
+        "seconds": _SQLITE_SECONDS,
+        "is_text": "TYPEOF(_x) IN ('text', 'VARCHAR')",
+        "may_be_absent": "_t = _name",
+        # DuckDB stops at the cast, and SQLite at the lowest integer, which has no opposite.
+        "fail": "CAST(ABS(CAST(_s AS BIGINT) - 9223372036854775807 - 1) AS TEXT)",
+    }
+
+
+TESTED: dict[str, type[Engine]] = {"duckdb": DuckDB, "sqlite": SQLite, "postgres": Postgres, "mysql": MySQL}
+_OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql"}
+_NOT_SQL = ("", "dax", "prql", "solr", "tableau")
+
+
+def engine_for(dialect: str | None) -> Engine:
+    if dialect is None:
+        return Portable("duckdb")
+    name = _OTHER_NAMES.get(dialect.lower(), dialect.lower())
+    known = dict.fromkeys([*TESTED, *(each.value for each in sqlglot.Dialects if each.value not in _NOT_SQL)])
+    if name not in known:
+        raise unknown("dialect", dialect, known, "--dialect")
+    return TESTED.get(name, Engine)(name)
