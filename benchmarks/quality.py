@@ -21,11 +21,9 @@ import numpy as np
 from planted import data_files, planted_table, write_csv
 
 from rulemine import InputError
-from rulemine.learning.evaluation import cross_validate
-from rulemine.learning.folds import Folds
-from rulemine.learning.settings import Settings
-from rulemine.learning.training import read_training
-from rulemine.options import Options
+from rulemine.evaluation.folds import Folds
+from rulemine.evaluation.trials import cross_validate
+from rulemine.learners.training import read_training
 
 FOLDS = 10
 
@@ -33,7 +31,7 @@ FOLDS = 10
 def measure(options: dict[str, Any], path: Path) -> tuple[float, float] | None:
     """The folds are dealt by class and a hash of the row's number, so that other tools can be given the same."""
     logging.disable()
-    table, settings = read_training(path, Options(options, Settings))
+    table, settings = read_training(path, options)
     target = table.columns[str(table.target)]
     keys = [(target.labels[code], hashlib.sha256(b"%d" % row).digest()) for row, code in enumerate(target.values)]
     of_row = np.empty(table.rows, np.int32)

@@ -63,12 +63,13 @@ def breadth(folder: Path, rows: int) -> Iterator[Case]:
     from planted import planted_table, write_csv
 
     from rulemine.cli.options import registered
+    from rulemine.options.commands import Learning
 
     table = planted_table(rows, seed=1)
     data, rules = write_csv(table, folder / "plain.csv"), folder / "m.rules"
     yield "learn", ["learn", data, "-o", rules]
     for option in ("search", "score", "missing", "preset"):
-        for name in registered(option):
+        for name in registered(str(Learning.declarations()[option].registry)):
             yield f"learn --{option} {name}", ["learn", data, f"--{option}", name]
             if option != "preset":
                 yield f"mine --{option} {name}", ["mine", data, f"--{option}", name]

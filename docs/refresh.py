@@ -12,12 +12,16 @@ import click
 
 from rulemine import limits
 from rulemine.cli.main import COMMANDS, rulemine
-from rulemine.cli.options import READING, registered
+from rulemine.cli.options import registered
 from rulemine.features.axes import KINDS
+from rulemine.options.commands import Learning
+from rulemine.options.groups import Reading
 from rulemine.scores.catalog import EQUIVALENCES
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+READING = Reading.names()
+REGISTRIES = {name: each.registry for name, each in Learning.declarations().items()}
 _GENERATED = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _CONSOLE = re.compile(r"```console\n(.*?)```", re.DOTALL)
 _PASSING = re.compile(r"Compiling the search|\[\d+ s\]|Learning .* took")
@@ -69,9 +73,10 @@ def generated(name: str) -> str:
             return table(["What", "Limit"], limits.STATED.items())
         case "preset":
             return table(
-                ["`--preset`", "Outline"], ([f"`{key}`", each.description] for key, each in registered(name).items())
+                ["`--preset`", "Outline"],
+                ([f"`{key}`", each.description] for key, each in registered(REGISTRIES[name]).items()),
             )
-    parts = registered(name).values()
+    parts = registered(REGISTRIES[name]).values()
     columns, extra = {
         "score": (["Value"], lambda part: []),
         "search": (["What it does", "Exact"], lambda part: ["yes" * part.traits.exact]),

@@ -1,92 +1,242 @@
-"""The Python API. Data is a path or any Arrow-compatible table, and options are those of the commands."""
+"""The Python API, which the command line goes through too.
 
+Data is a path or any Arrow-compatible table. Each function imports what it needs, so that every command starts quickly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-import pyarrow as pa
-
-from rulemine.checking.check import Report, judge, load_baseline
-from rulemine.checking.counts import count_file
-from rulemine.checking.faults import ABSENT_COLUMN, UNREADABLE
-from rulemine.checking.gates import Gates
-from rulemine.checking.prediction import answers, predict_file, typed_predictions
-from rulemine.data.schema import EmptyRecords
-from rulemine.data.sources import Data
-from rulemine.errors import InputError
-from rulemine.learning.settings import LIST_ONLY, MINE_ONLY, NOT_FOR_CONTRACTS, Settings
-from rulemine.learning.training import read_training
-from rulemine.options import FOR_LEARNING_ONLY, Options
+from rulemine.errors import InputError, unknown
+from rulemine.options import commands, groups
+from rulemine.options.declaration import refuse, takes
+from rulemine.options.reading import declared_columns, read_options
 from rulemine.rules.files import load
 from rulemine.rules.model import RuleSet
 from rulemine.rules.resolving import resolve
 
+if TYPE_CHECKING:
+    import pyarrow as pa
 
-def learn(
-    data: Data, *, target: str | int | None = None, search: str | None = None, score: str | None = None, **options: Any
-) -> RuleSet:
+    from rulemine.applying.prediction import Decisions
+    from rulemine.checking.check import Report
+    from rulemine.checking.counts import Totals
+    from rulemine.data.sheet import T
+    from rulemine.data.sources import Data
+    from rulemine.data.table import Table
+    from rulemine.evaluation.funnels import Funnels
+    from rulemine.evaluation.trials import Evaluation
+    from rulemine.learners.settings import Settings
+    from rulemine.learners.survey import Surveys
+    from rulemine.logic.diff import Comparison
+    from rulemine.logic.lint import Findings
+
+Rules = RuleSet | str | Path
+LANGUAGES = ("sql", "python", "pmml")
+
+
+class Learned(NamedTuple):
+    """Rules with what they came from, which a report needs too."""
+
+    rules: RuleSet
+    table: Table
+    settings: Settings
+
+
+@takes(commands.Learning)
+def learn(data: Data, **options: Any) -> RuleSet:
     """Learn a short list of rules that decides every row."""
-    from rulemine.learning.learn import learn
-
-    given = Options({"target": target, "search": search, "score": score, **options}, Settings, without=MINE_ONLY)
-    return learn(*read_training(data, given))
+    return learning(data, **options).rules
 
 
-def mine(data: Data, *, top: int | None = None, all_targets: bool = False, **options: Any) -> RuleSet:
+@takes(commands.Learning)
+def learning(data: Data, **options: Any) -> Learned:
+    from rulemine.learners.training import read_training
+
+    table, settings = read_training(data, options)
+
+    from rulemine.learners.learn import learn
+
+    return Learned(learn(table, settings), table, settings)
+
+
+@takes(commands.Mining)
+def mine(data: Data, **options: Any) -> RuleSet:
     """Find the best single rules, or with `all_targets` a contract between the columns."""
-    from rulemine.learning.contracts import mine_contract
-    from rulemine.learning.mine import mine
-
-    table, settings = read_training(
-        data,
-        Options({"top": top, **options}, Settings, without=LIST_ONLY + NOT_FOR_CONTRACTS * all_targets),
-        labelled=not all_targets,
-    )
-    return mine_contract(table, settings) if all_targets else mine(table, settings)
+    return mining(data, **options).rules
 
 
-def predict(rules: RuleSet | str | Path, data: Data, *, target: str | int | None = None, **options: Any) -> pa.Table:
+@takes(commands.Mining)
+def mining(data: Data, **options: Any) -> Learned:
+    from rulemine.learners.training import read_training
+
+    if all_targets := options.get("all_targets"):
+        refuse(options, ("target", "positive", "head", "missing", "diverse", "groups"), "with --all-targets")
+    table, settings = read_training(data, options, labelled=not all_targets)
+
+    from rulemine.learners.contracts import mine_contract
+    from rulemine.learners.segments import mine
+
+    return Learned((mine_contract if all_targets else mine)(table, settings), table, settings)
+
+
+@takes(commands.Surveying)
+def features(data: Data, **options: Any) -> Surveys:
+    """Run the feature stage alone, for each class against the rest."""
+    from rulemine.learners.survey import survey
+    from rulemine.learners.training import read_training
+
+    return survey(*read_training(data, options), reduce=options.get("reduce", False))
+
+
+@takes(commands.Inspecting)
+def read(data: Data, **options: Any) -> Table:
+    """The table as `learn` would read it."""
+    from rulemine.learners.training import read_training
+
+    return read_training(data, options)[0]
+
+
+@takes(commands.Evaluating)
+def evaluate(data: Data, **options: Any) -> Evaluation:
+    """Measure learning on unseen rows, or with `rules` measure those."""
+    from rulemine.evaluation.trials import of_given_rules, of_learners
+    from rulemine.spreading import spreading
+
+    if "rules" in options:
+        applicable = ("rules", "weights", *commands.Applying.names())
+        refuse(options, [name for name in options if name not in applicable], "with --rules")
+        return of_given_rules(loaded(options["rules"], options), data, read_options(options))
+    if options.get("frontier"):
+        refuse(options, ["simplicity"], "with --frontier")
+    if "test" in options:
+        refuse(options, ["folds", "group", "time_order", "scheduler"], "with --test")
+    with spreading(options.get("scheduler"), options.get("jobs")) as spread:
+        return of_learners(data, options, spread)
+
+
+@takes(commands.Predicting)
+def predict(rules: Rules, data: Data, **options: Any) -> pa.Table:
     """For each record its `prediction`, the `rule` that decided it, and that rule's `confidence`."""
-    given = Options(options, without=(*FOR_LEARNING_ONLY, "weights"))
-    rules = _loaded(rules, target, given)
+    from rulemine.applying.prediction import as_table, predict_file
+    from rulemine.data.schema import EmptyRecords
+    from rulemine.spreading import over_files
+
+    model = loaded(rules, options)
     # The result is matched to the table by position, so even an empty record keeps its row.
-    reading = replace(given.reading, empty_records=EmptyRecords.KEEP)
-    deciders = np.concatenate(list(predict_file(rules, reading, (), lambda decisions: decisions.deciders, data)))
-    _, ids, confidences = answers(rules).values()
-    columns = {
-        "prediction": typed_predictions(rules),
-        "rule": pa.array([None if each is None else str(each) for each in ids], pa.string()),
-        "confidence": pa.array(confidences, pa.float64()),
-    }
-    return pa.table(columns).take(deciders)
+    reading = replace(read_options(options), empty_records=EmptyRecords.KEEP)
+    with over_files(partial(predict_file, model, reading, (), _same), [data], options.get("scheduler")) as files:
+        return as_table(model, [batch for batches in files for batch in batches])
 
 
-def check(
-    rules: RuleSet | str | Path,
-    *data: Data,
-    target: str | int | None = None,
-    baseline: str | Path | None = None,
-    **options: Any,
-) -> Report:
+@takes(commands.Predicting)
+def predict_in_batches(
+    rules: RuleSet, data: Sequence[Data], keep: Sequence[str] | None, render: Callable[[Decisions], T], **options: Any
+) -> Iterator[T]:
+    """In bounded memory. `keep` names the cells to copy, and None is all."""
+    from rulemine.applying.prediction import predict_file
+    from rulemine.spreading import over_files
+
+    work = partial(predict_file, rules, read_options(options), keep, render)
+    with over_files(work, data, options.get("scheduler")) as files:
+        yield from (batch for batches in files for batch in batches)
+
+
+@takes(commands.Checking)
+def check(rules: Rules, *data: Data, **options: Any) -> Report:
     """Hold one or more tables to rules. The report's `passed` is the verdict, and bad cells are among its failures."""
+    from rulemine.checking.faults import ABSENT_COLUMN, UNREADABLE
+
     if not data:
         raise InputError("there is no data to check.", fix="Give a path or a table after the rules.")
-    given = Options(options, Gates, without=FOR_LEARNING_ONLY)
-    if "drift_tolerance" in given.given and not baseline:
-        raise InputError("it does not apply without a baseline.", "drift_tolerance", "Leave it out.")
-    rules = _loaded(rules, target, given)
-    files = (count_file(rules, given.reading, False, each) for each in data)
-    report = judge(rules, files, given.build(Gates), load_baseline(baseline, rules) if baseline else None)
+    report = check_in_batches(loaded(rules, options), data, None, **options)
     for fault in report.totals.faults:
         if fault.gate in (ABSENT_COLUMN, UNREADABLE):
             raise fault.error
     return report
 
 
-def _loaded(rules: RuleSet | str | Path, target: str | int | None, given: Options) -> RuleSet:
+@takes(commands.Checking)
+def check_in_batches(
+    rules: RuleSet, data: Sequence[Data], record: Callable[[Totals], None] | None, **options: Any
+) -> Report:
+    """`record` sees every violation. A file that cannot be read is a failure like any other."""
+    from rulemine.checking.check import judge, load_baseline
+    from rulemine.checking.counts import count_file
+    from rulemine.spreading import over_files
+
+    gates = groups.Gates.among(options)
+    if not gates.baseline:
+        refuse(options, ["drift_tolerance"], "without --baseline")
+    baseline = load_baseline(gates.baseline, rules) if gates.baseline else None
+    work = partial(count_file, rules, read_options(options), record is not None)
+    with over_files(work, data, options.get("scheduler")) as files:
+        return judge(rules, files, gates, baseline, record)
+
+
+@takes(commands.Applying)
+def funnels(rules: Rules, data: Data, **options: Any) -> Funnels:
+    """How each rule narrows the rows down, condition by condition."""
+    from rulemine.evaluation.funnels import funnels_of_file
+
+    return funnels_of_file(loaded(rules, options), data, read_options(options))
+
+
+@takes(commands.Loading)
+def lint(rules: Rules, **options: Any) -> Findings:
+    """Find faults in rules, by logic alone."""
+    from rulemine.logic.lint import Findings, lint
+
+    model = loaded(rules, options)
+    return Findings(model, lint(model))
+
+
+@takes(commands.Applying)
+def diff(old: Rules, new: Rules, data: Data | None = None, **options: Any) -> Comparison:
+    """Say whether two sets of rules decide every possible row alike. With `data`, also count its rows that change."""
+    from rulemine.logic.diff import compare
+
+    if data is None:
+        refuse(options, groups.Reading.declarations(), "without --data")
+    comparison = compare(loaded(old, options), loaded(new, options))
+    if data is None:
+        return comparison
+
+    from rulemine.evaluation.changes import count_changes
+
+    return comparison._replace(changes=count_changes(comparison.files, data, read_options(options)))
+
+
+@takes(commands.Exporting)
+def export(rules: Rules, to: str, **options: Any) -> str:
+    """Write the same decisions in `sql`, `python` or `pmml`."""
+    from rulemine.rules.bare_words import refuse_doubts
+
+    if to not in LANGUAGES:
+        raise unknown("language", to, LANGUAGES, "--to")
+    if to != "sql":
+        refuse(options, ["dialect"], f"to {to}")
+    model = loaded(rules, options)
+    model.require_target()
+    refuse_doubts(model)
+    write = getattr(import_module(f"rulemine.exports.{to}"), f"to_{to}")
+    return str(write(model, options.get("dialect")) if to == "sql" else write(model))
+
+
+def loaded(rules: Rules, options: dict[str, Any]) -> RuleSet:
+    """Rules from a file or as they are, with the columns that the options declare."""
+    target, columns = options.get("target"), declared_columns(options)
     if not isinstance(rules, RuleSet):
-        return load(rules, None if target is None else str(target), given.columns)
-    if target is not None and str(target) != rules.target:
+        return load(rules, target, columns)
+    if target is not None and target != rules.target:
         raise InputError("these rules already name the columns of their heads.", "target", "Leave it out.")
-    return resolve(rules, rules.source, given.columns) if given.columns else rules
+    return resolve(rules, rules.source, columns) if columns else rules
+
+
+def _same(decisions: Decisions) -> Decisions:
+    return decisions

@@ -22,6 +22,14 @@ class RuleError(InputError):
     """A fault of the rules that shows only when they meet data. No other file would fare better."""
 
 
+class NotApplicable(InputError):
+    """An option that would be ignored."""
+
+    def __init__(self, option: str, flag: str, when: str) -> None:
+        super().__init__(f"it does not apply {when}.", flag, "Leave it out.")
+        self.option, self.args = option, (option, flag, when)
+
+
 def unknown(what: str, name: str, known: Iterable[str], place: str = "") -> InputError:
     """The error for a name that does not exist, with the nearest one that does."""
     from difflib import get_close_matches

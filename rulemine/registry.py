@@ -23,7 +23,7 @@ class Within(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Part(Generic[Traits]):
+class Component(Generic[Traits]):
     """A function with values for its keyword-only parameters."""
 
     name: str
@@ -43,7 +43,7 @@ class Part(Generic[Traits]):
         return f"{self.name}({listed})" if listed else self.name
 
 
-class Registry(dict[str, Part[Traits]]):
+class Registry(dict[str, Component[Traits]]):
     def __init__(self, what: str) -> None:
         self.what = what
 
@@ -52,18 +52,18 @@ class Registry(dict[str, Part[Traits]]):
 
         def register(function: Function) -> Function:
             name = function.__name__.replace("_", "-")
-            self[name] = Part(name, function, traits, function.__kwdefaults__ or {})
+            self[name] = Component(name, function, traits, function.__kwdefaults__ or {})
             return function
 
         return register
 
-    def parse(self, text: str) -> Part[Traits]:
+    def parse(self, text: str) -> Component[Traits]:
         if not (call := re.fullmatch(CALL, text.strip().lower())):
             fix = "Write a name, with any parameters in brackets: name(parameter=2)."
             raise InputError(f"cannot read {text[:80]!r}.", f"--{self.what}", fix)
         return self.bind(call["name"], call["arguments"])
 
-    def bind(self, name: str, arguments: str | None) -> Part[Traits]:
+    def bind(self, name: str, arguments: str | None) -> Component[Traits]:
         if (part := self.get(name.replace("_", "-"))) is None:
             raise unknown(self.what, name, self, f"--{self.what}")
         place, values = f"--{self.what} {name}", dict(part.arguments)
@@ -76,7 +76,7 @@ class Registry(dict[str, Part[Traits]]):
             if key not in values:
                 raise unknown("parameter", key, values, place)
             values[key] = _checked(text, inspect.signature(part.function).parameters[key], place)
-        return Part(part.name, part.function, part.traits, values)
+        return Component(part.name, part.function, part.traits, values)
 
 
 def _checked(text: str, parameter: inspect.Parameter, place: str) -> float:

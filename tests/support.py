@@ -114,7 +114,10 @@ def covers(model, rule, row):
 
 
 def answer(model, row):
-    return next((rule["head"]["value"] for rule in model["rules"] if covers(model, rule, row)), model["default"])
+    default = model["default"]
+    if isinstance(default, dict) and default["op"] == "=":
+        default = default["value"]
+    return next((rule["head"]["value"] for rule in model["rules"] if covers(model, rule, row)), default)
 
 
 def recount(model, rows):

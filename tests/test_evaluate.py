@@ -6,7 +6,7 @@ from support import CORONARY, SAMPLES, accuracy, as_json, as_rows, planted, read
 
 from rulemine.data.schema import ColumnSpec, Kind
 from rulemine.data.table import Column
-from rulemine.learning import folds
+from rulemine.evaluation import folds
 
 
 def result(*args):

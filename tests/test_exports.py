@@ -63,7 +63,7 @@ def test_python_does_not_guess_what_one_row_cannot_show():
 def by_pmml(request):
     if not shutil.which("java"):
         pytest.skip("exported PMML is not tested: install Java")
-    import jpmml_evaluator
+    import jpmml_evaluator.py4j
     import pypmml
 
     def answers(rules, rows):
@@ -76,7 +76,8 @@ def by_pmml(request):
         results = (engine({name: cell for name, cell in row.items() if cell is not None}) for row in rows)
         return [next(iter(result.values()), None) for result in results]
 
-    return answers
+    yield answers
+    pypmml.Model.close() if request.param == "pmml4s" else jpmml_evaluator.py4j.Py4JBackend.destroyGateway()
 
 
 @pytest.mark.parametrize("missing", ["special", "true", "mean"])
@@ -111,6 +112,13 @@ def test_pmml_reads_cells_as_predict_does(by_pmml, rules, true, false):
     path = write("m.rules", f"{rules.replace(' IF', chr(10) + 'IF')} THEN c = yes ELSE c = no")
     rows = [{"x": cell, "y": "1"} for cell in true + false]
     assert by_pmml(path, rows) == by_predict(path, rows) == ["yes"] * len(true) + ["no"] * len(false)
+
+
+@pytest.mark.parametrize(
+    ("rules", "cell"), [("IF x >= 12:00", "9:30 PM"), ("COLUMN x (order = {s, l}) IF x >= l", "xl")]
+)
+def test_pmml_names_a_cell_that_it_cannot_read(by_pmml, rules, cell):
+    assert by_pmml(write("m.rules", f"{rules} THEN c = yes ELSE c = no"), [{"x": cell}]) == ["(bad cell in x)"]
 
 
 @pytest.mark.parametrize(

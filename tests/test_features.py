@@ -34,8 +34,8 @@ def test_thresholds_lie_at_class_boundaries():
     ]
     found = {each["feature"]: (each["p"], each["n"], each["dropped"]) for each in survey(rows)["features"]}
     assert found == {
-        "x < 2.5": (2, 0, None),
-        "x >= 3.5": (2, 1, None),
+        "x < 3": (2, 0, None),
+        "x >= 4": (2, 1, None),
         "x >= 5": (1, 0, None),
         "same = one": (4, 2, "totally irrelevant: true of every negative"),
         "same != one": (0, 0, "totally irrelevant: true of no positive"),
@@ -94,9 +94,9 @@ TREE = "{parents: {paris: fr, lyon: fr, fr: eu, bonn: eu, ny: us}}"
         (list("abcdefgh"), lambda v: v in "bce", "", "v IN {b, c, e}"),
         (list("abcdefgh"), lambda v: v not in "bc", "", "v NOT IN {b, c}"),
         (list("abcd"), lambda v: v != "a", "", "v != a"),
-        (range(20), lambda v: 5 <= v < 12, "columns: {v: {unit: kg}}", "4.5 kg <= v < 11.5 kg"),
-        (range(20), lambda v: 5 <= v < 12, "operators: between", "4.5 <= v < 11.5"),
-        (range(20), lambda v: v > 12, "operators: '>,<='", "v > 12.5"),
+        (range(20), lambda v: 5 <= v < 12, "columns: {v: {unit: kg}}", "5 kg <= v < 12 kg"),
+        (range(20), lambda v: 5 <= v < 12, "operators: between", "5 <= v < 12"),
+        (range(20), lambda v: v > 12, "operators: '>,<='", "v > 12"),
         ([0, 1], bool, "", "v = 1"),
         (DAYS, lambda v: v >= DAYS[10], "", "v >= 2024-01-20"),
         (SIZES, lambda v: v in SIZES[2:], f"columns: {{v: {{order: {SIZES}}}}}", "v >= medium"),

@@ -70,7 +70,9 @@ def test_times_of_day_have_an_order():
             "duration",
             [5400, 86401, 5400],
         ),
-        (["2D", "3D"], "nominal", [0, 1]),
+        ([f"{seat}D" for seat in range(1, 10)], "nominal", [0, 1]),
+        ([f"{metres}m" for metres in range(1, 10)], "nominal", [0, 1]),
+        (["1:00:10", "59:10"], "nominal", [0, 1]),
     ],
 )
 def test_spellings_of_times(cells, kind, seconds):
@@ -129,9 +131,7 @@ def test_lines_of_types_and_roles():
     assert (table.target, table.tested, table.rows) == ("y", ["x"], 2)
 
 
-@pytest.mark.parametrize(
-    "notes", ["kg,m/s,\n", "[stone],(knots),-\n", "float64,int,string\n", "<dbl>,<int>,<chr>\nkg,,\n"]
-)
+@pytest.mark.parametrize("notes", ["kg,m/s,\n", "[kg],(mph),-\n", "float64,int,string\n", "<dbl>,<int>,<chr>\nkg,,\n"])
 def test_lines_of_units(notes):
     table = read_table(write("t.csv", f"mass,speed,class\n{notes}1.5,2,a\n2.5,3,b\n"), ReadOptions())
     assert table.columns["mass"].values.tolist() == [1.5, 2.5]
@@ -142,6 +142,8 @@ def test_a_doubtful_line_is_named_and_data_is_kept():
     assert "line 2: this row has text in every column of numbers" in refusal("learn", data)
     assert "line 2" in refusal("check", write("r.rules", "IF TRUE THEN mass > 0"), data)
     assert read_table(write("t.csv", "x,y,class\nd,c,s\nd,a,t\nb,c,s\n"), ReadOptions()).rows == 3
+    assert read_table(write("t.csv", "field,type\ndate,datetime\nprice,float\n"), ReadOptions()).rows == 2
+    assert "(blank)" in refusal("check", "r.rules", write("t.csv", "region,mass\n(blank),(blank)\nEU,3\n"))
     assert read_table(write("t.csv", "x,class\nd,s\na,t\nb,u\n"), ReadOptions()).rows == 3
 
 

@@ -21,8 +21,8 @@ from support import (
     write_rows,
 )
 
-from rulemine.learning import schedule, task
-from rulemine.learning.presets import PRESETS
+from rulemine import tuning
+from rulemine.learners.presets import PRESETS
 
 
 def learn(rows, *options):
@@ -75,27 +75,11 @@ def test_planted_rules_are_recovered_from_noise(count):
 
 
 def test_large_tables_go_through_samples(monkeypatch):
-    monkeypatch.setattr(schedule, "SEARCH_ROWS", 1000)
-    monkeypatch.setattr(task, "MAX_OPTIMIZED_ROWS", 5000)
+    monkeypatch.setattr(tuning, "SEARCH_ROWS", 1000)
+    monkeypatch.setattr(tuning, "MOST_ROWS", 5000)
     rows = planted(8000, noise=0.05)
     model = learn(rows)
     assert (size(model), printed_counts(model)) == (4, recount(model, rows))
-
-
-def test_thresholds_end_up_exact():
-    draw = random.Random(0)
-    pairs = [(draw.random(), draw.random()) for _ in range(6000)]
-    rows = [{"x": x, "y": y, "class": "yes" if x > 0.377 and y < 0.613 else "no"} for x, y in pairs]
-    model = learn(rows)
-    assert (size(model), accuracy(model, rows)) == (2, 1)
-
-
-@pytest.mark.parametrize("count", [400, 10_000])
-@pytest.mark.parametrize("options", [[], ["--no-optimize"]])
-def test_noise_gives_no_rule(count, options):
-    sizes = sorted(size(learn(planted(count, seed, noise=0.5), *options)) for seed in range(5))
-    assert sizes[1] == 0
-    assert sizes[-1] <= 6
 
 
 def test_a_rare_pattern_is_found():

@@ -181,7 +181,7 @@ def test_a_windows_code_page():
 
 
 def test_the_time_limit_is_for_the_whole_evaluation(monkeypatch):
-    from rulemine.learning import learn
+    from rulemine.learners import learn
 
     limits, original = [], learn.learn
     monkeypatch.setattr(

@@ -12,13 +12,14 @@ from rulemine.data.reader import read_table
 from rulemine.data.schema import ReadOptions
 from rulemine.data.table import from_seconds
 from rulemine.errors import InputError
-from rulemine.options import Options
+from rulemine.options.commands import Learning
+from rulemine.options.reading import read_options
 
 SIZES = [1.5, 7.25, 2.5, 8.5, 3.25, 9.5, 1.75, 6.5, 2.25, 7.75]
 
 
 def cells(source, **options):
-    table = read_table(source, Options(options).reading)
+    table = read_table(source, read_options(Learning.checked(options)))
     return {name: values_of(column) for name, column in table.columns.items()}
 
 

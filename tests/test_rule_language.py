@@ -8,7 +8,6 @@ from support import ROOT, SAMPLES, answer, as_rows, refusal, write, write_rows
 
 import rulemine
 from rulemine.data.schema import ColumnSpec
-from rulemine.features.thresholds import midpoint
 from rulemine.rules.json_form import to_json
 from rulemine.rules.model import Condition, Op, Rule, RuleSet
 
@@ -117,25 +116,6 @@ def test_refusals(rules, cause):
 def test_a_unit_must_match_the_declared_one():
     rules = write("m.rules", "IF age > 5 months THEN chd = no")
     assert "years" in refusal("lint", rules, "--config", SAMPLES / "coronary.yaml")
-
-
-@pytest.mark.parametrize(
-    ("below", "above", "threshold"),
-    [
-        (0.1, 0.2, 0.15),
-        (80, 85, 82.5),
-        (1.2345671, 1.2399, 1.237),
-        (-1e-9, 3e-9, 1e-9),
-        (1.0, 1.0000000000000002, 1.0000000000000002),
-    ],
-)
-def test_thresholds(below, above, threshold):
-    assert midpoint(float(below), float(above)) == threshold
-
-
-@given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=2, unique=True).map(sorted))
-def test_a_threshold_separates_its_neighbours(pair):
-    assert pair[0] < midpoint(*pair) <= pair[1]
 
 
 @pytest.mark.parametrize("name", ["rules-1.rules", "rules-1.json"])

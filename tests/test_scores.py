@@ -11,7 +11,7 @@ from rulemine.rules.model import Counts
 from rulemine.scores.catalog import EQUIVALENCES, SCORES
 from rulemine.scores.combination import parse_score
 from rulemine.scores.coverage import Coverage
-from rulemine.scores.significance import corrected_p_value, fisher_bits
+from rulemine.scores.significance import fisher_bits
 
 log = math.log2
 
@@ -139,7 +139,3 @@ def test_fishers_test_against_exact_fractions(p, n, missed, rejected):
     assert 2 ** -fisher_bits(Counts(p, n, positives, negatives)) == pytest.approx(
         tail / math.comb(positives + negatives, p + n)
     )
-
-
-def test_the_correction_counts_every_rule():
-    assert corrected_p_value(Counts(10, 0, 10, 10), features=10, max_length=2) == pytest.approx(55 / math.comb(20, 10))

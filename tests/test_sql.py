@@ -222,8 +222,23 @@ def test_times_and_durations(database):
     assert one_column(database, kind, waits, "x >= 90 min", "COLUMN x (kind = duration)") == [False, True, True, False]
 
 
+def test_a_unit_of_time_takes_numbers_and_durations(database):
+    kind = chosen(database, duckdb="INTERVAL", postgres="INTERVAL", mysql="TIME")
+    assert one_column(database, kind, ["01:29:59", "01:30:00"], "x >= 90 min") == [False, True]
+    assert one_column(database, "INTEGER", [89, 90], "x >= 90 min") == [False, True]
+
+
+def test_other_types_of_numbers(database):
+    assert one_column(database, chosen(database, mysql="ENUM('0', '5', '10')"), ["10", "5"], "x >= 7") == [True, False]
+    assert one_column(database, "DECIMAL(8, 3)", [-999.0, -1.5], "x < 0", 'COLUMN x (missing = {"-999"})') == [
+        False,
+        True,
+    ]
+    assert one_column(database, "TEXT", ["007", ".5"], "x > 1") == [True, False]
+
+
 def test_sets_and_trees(database):
-    tags = ["Red ;  blue", "dark red", "blue;RED", ";", None]
+    tags = ["Red ;  blue", "dark red", "café;RED", ";", None]
     assert one_column(database, "TEXT", tags, "x CONTAINS red") == [True, False, True, False, False]
     assert one_column(database, "TEXT", tags, "x LACKS red") == [False, True, False, True, False]
     places = ["EU / fr/paris", "/eu//fr", "eu/france", "Paris", "us/eu/fr"]
@@ -253,6 +268,8 @@ def test_lists(database):
         ("1,250", "x > 5"),
         ("2024-01-01", "x > 5"),
         ("25/03/2024", "x > 2024-01-01"),
+        ("2024-13-01", "x > 2024-01-01"),
+        ("2024-03-01 01:30 PM", "x > 2024-01-01"),
         ("2460000", "x > 2024-01-01"),
         ("9:30 PM", "x > 12:00"),
         ("NULL", "x IS MISSING"),

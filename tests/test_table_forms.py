@@ -141,10 +141,10 @@ IS_BIG = [size != "small" for size in SIZES]
         (pl.DataFrame, pl.Series(SIZES, dtype=pl.Categorical), "x = small"),
         (pl.DataFrame, pl.Series(SIZES, dtype=pl.Enum(SIZES[:3])), "x < medium"),
         (pl.DataFrame, pl.Series([[size] for size in SIZES]), "x CONTAINS small"),
-        (pl.DataFrame, pl.Series([{"w": 2.0 * big, "h": {"top": 1}} for big in IS_BIG]), "x.w < "),
+        (pl.DataFrame, pl.Series([{"w": 2.0 * big, "h": {"top": 1}} for big in IS_BIG]), "x.w = 0"),
         (pd.DataFrame, pd.Categorical(SIZES, SIZES[:3], ordered=True), "x < medium"),
         (pd.DataFrame, pd.cut([1, 5, 20] * 20, [0, 3, 10, 30]), 'x < "(3, 10]"'),
-        (pd.DataFrame, pd.arrays.SparseArray([0.0, 2.0, 2.0] * 20, fill_value=0.0), "x < "),
+        (pd.DataFrame, pd.arrays.SparseArray([0.0, 2.0, 2.0] * 20, fill_value=0.0), "x = 0"),
         (pd.DataFrame, [uuid.UUID(int=big) for big in IS_BIG], f"x = {uuid.UUID(int=0)}"),
         (pd.DataFrame, [1, "b", 2.5] * 20, 'x = "1"'),
         (pd.DataFrame, [[{"size": size}] for size in SIZES], "small"),
@@ -205,3 +205,32 @@ def test_threads_can_save_to_one_path():
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda rules: rulemine.save(rules, "m.rules"), models * 30))
     assert rulemine.load("m.rules") in models
+
+
+@pytest.mark.parametrize("kind", [pa.float64(), pa.float32(), pa.decimal128(4, 3)])
+def test_typed_numbers_have_no_decimal_mark(kind):
+    rules = rulemine.parse_rules("COLUMN w (decimal = comma)\nIF w < 2 THEN c = low ELSE c = high")
+    table = pa.table({"w": pa.array([1.125, 2.375]).cast(kind)})
+    for options in ({}, {"missing_values": [-1]}):
+        assert rulemine.predict(rules, table, **options)["prediction"].to_pylist() == ["low", "high"]
+
+
+@pytest.mark.parametrize(
+    ("values", "options"),
+    [
+        ([True, False], {"case": "keep"}),
+        (VALUES["clock"], {"nominal": "x"}),
+        (pd.to_datetime(VALUES["day"]), {"nominal": "x"}),
+    ],
+)
+def test_labels_of_a_frame_are_those_of_its_file(values, options):
+    frame = pd.DataFrame({"x": list(values) * 20, "class": ["a", "b"] * 20})
+    frame.to_csv("t.csv", index=False)
+    assert rulemine.predict(rulemine.learn(frame, **options), "t.csv")["prediction"].to_pylist() == ["a", "b"] * 20
+
+
+def test_an_index_that_counts_and_objects_of_polars():
+    pd.DataFrame({"x": [1, 2, 3]}, pd.RangeIndex(10, 16, 2, name="id")).to_parquet("t.parquet")
+    assert rulemine.check(rulemine.parse_rules("IF x = 3 THEN id = 14"), "t.parquet").rules.rules[0].counts.p == 1
+    frame = pl.DataFrame({"id": [uuid.UUID(int=1)]})
+    assert rulemine.check(rulemine.parse_rules(f'IF TRUE THEN id = "{uuid.UUID(int=1)}"'), frame)

@@ -46,6 +46,9 @@ def test_gaps_do_not_depend_on_other_rules(other):
         (["120", "95"], 60),
         (["2024-01-01"], 60),
         (["09:30"], 60),
+        (["3 kg"], 60),
+        (["TRUE", "FALSE"], 60),
+        (["[]"], 60),
         ([*map(str, range(30)), "fast"], 60),
     ],
 )
@@ -85,7 +88,7 @@ def test_learned_rules_remember_how_they_read_such_words():
 )
 def test_a_bare_word_that_means_something_else_is_refused(head):
     message = refusal("check", write("r.rules", f"\nIF TRUE THEN {head}"), FAULTS / "same-airport.csv")
-    assert all(words in message for words in ("line 2", "in quotes", "none of the labels of 'origin'"))
+    assert all(words in message for words in ("line 2", "in quotes", "a label of 'origin'"))
 
 
 def test_a_bare_word_in_a_body_is_refused_before_any_prediction():
@@ -107,6 +110,8 @@ def test_stray_quotes_and_real_ones():
         checked("IF TRUE THEN id > 0", write("t.csv", 'id,a,b\n1,"Flat 1, Mill\nTown, Shire",x\n'), status=0)["rows"]
         == 1
     )
+    assert checked("IF TRUE THEN id > 0", write("t.csv", 'id,a\n1,"Flat 1\n12, Mill Lane"\n'), status=0)["rows"] == 1
+    assert "swallows" in refusal("check", "r.rules", write("t.csv", 'id,size,ok\nA1,"5 inch,no\nA2,pipe 6",yes\n'))
     assert "swallows" in refusal("check", "r.rules", write("t.csv", 'id,size,ok\n1,"5,no\n2,6",yes\n'))
     assert checked(r'IF TRUE THEN name = "\"Big\" Joe"', write("t.csv", 'id,name\n1,"Big" Joe\n'), status=0)["passed"]
 
@@ -136,7 +141,9 @@ def test_codes_keep_their_zeros_and_digits():
     assert "01234 is a code" in refusal("lint", write("r.rules", "IF zip > 0 THEN zip != 01234"))
 
 
-@pytest.mark.parametrize("amount", ["1 million", "1M", "5K", "2 bn", "3 Thousand EUR", "1万"])
+@pytest.mark.parametrize(
+    "amount", ["1 million", "1M", "5K", "2 bn", "3 Thousand EUR", "1万", "1_000", "1'000", "1 Millionen", "1 kEUR"]
+)
 def test_a_word_that_multiplies_is_no_unit(amount):
     assert "not a number with a unit" in refusal("lint", write("r.rules", f"IF TRUE THEN x >= {amount}"))
 
@@ -248,3 +255,15 @@ def test_a_baseline_knows_a_rule_with_or_without_quotes():
     assert (
         run("check", write("r.rules", 'IF kind = "dog" THEN legs = 4'), data, "--baseline", "before.json").stderr == ""
     )
+
+
+@pytest.mark.parametrize("cell", ["[a, b]", "{b,a}", "('a',)", "{'a'}", "[np.str_('b'), np.str_('a')]", "['b' 'a']"])
+def test_lists_as_programs_write_them(cell):
+    assert checked("IF TRUE THEN tags LACKS a", write_rows("t.csv", [{"id": 1, "tags": cell}]))["violating_rows"] == 1
+
+
+def test_a_declared_gap_is_found_with_closing_zeros():
+    data = write("t.csv", "p,day\n-999.00,1900-01-01 00:00:00\n-9990,2024-01-01 00:00:00\n")
+    options = "--missing-value", "-999", "--missing-value", "1900-01-01"
+    report = checked("IF TRUE THEN p IS PRESENT\nIF TRUE THEN day IS PRESENT", data, *options)
+    assert [rule["n"] for rule in report["rules"]] == [1, 1]

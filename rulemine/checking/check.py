@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from rulemine.checking.counts import Totals
 from rulemine.checking.drift import Baseline, signature
-from rulemine.checking.gates import Failure, Gates, file_failures, overall_failures
+from rulemine.checking.gates import Failure, file_failures, overall_failures
 from rulemine.data.arrays import as_text
 from rulemine.data.text import read_document
 from rulemine.errors import InputError
 from rulemine.limits import MAX_DOCUMENT_BYTES
+from rulemine.options.groups import Gates
 from rulemine.rules.documents import Fields, Json, loads
 from rulemine.rules.json_form import counts_json, value_json
 from rulemine.rules.model import RuleSet

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from rulemine.applying.reading import Rows, open_rows
 from rulemine.checking.faults import ABSENT_COLUMN, UNREADABLE, DataFault, merged
-from rulemine.checking.reading import Rows, open_rows
 from rulemine.data.schema import EmptyRecords, ReadOptions
 from rulemine.data.sheet import Batch, line_numbers
 from rulemine.data.sources import Data, name_of

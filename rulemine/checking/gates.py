@@ -3,13 +3,12 @@
 import logging
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from rulemine.checking.counts import Totals
 from rulemine.checking.drift import DRIFT_LEVEL, Baseline, Share, chance_of_difference, drifts
 from rulemine.checking.faults import ABSENT_COLUMN, FAULT_GATES
-from rulemine.errors import check_number
+from rulemine.options.groups import Gates
 from rulemine.rules.model import RuleSet
 from rulemine.rules.tokens import quote
 from rulemine.rules.writing import count_text
@@ -21,24 +20,6 @@ UNLIKELY = 1e-6
 """The chance below which data is taken to be broken."""
 SLACK = 1e-12
 """Lets 99 of 100 pass for 99%, however each was rounded."""
-
-
-@dataclass(frozen=True)
-class Gates:
-    min_precision: float | None = None
-    max_violations: int | None = None
-    min_accuracy: float | None = None
-    min_coverage: float | None = None
-    drift_tolerance: float = 0.05
-
-    def __post_init__(self) -> None:
-        for name, share in vars(self).items():
-            if share is not None:
-                check_number(name, share, 0, math.inf if name == "max_violations" else 1, name == "max_violations")
-
-    @property
-    def allow_violations(self) -> bool:
-        return any(gate is not None for gate in (self.min_precision, self.max_violations, self.min_accuracy))
 
 
 class Failure(NamedTuple):
@@ -96,7 +77,7 @@ def _broken_data(rules: RuleSet, totals: Totals) -> Iterator[Failure]:
     for place, rule in enumerate(rules.with_default):
         if totals.unchecked[place]:
             continue
-        if rule.tally.P + rule.tally.N:
+        if rule.known_counts.P + rule.known_counts.N:
             yield from _escapes(rules, place, totals, blank)
         elif rule.body and not totals.counts(place).p + totals.counts(place).n:
             log.warning(
@@ -106,10 +87,10 @@ def _broken_data(rules: RuleSet, totals: Totals) -> Iterator[Failure]:
 
 def _escapes(rules: RuleSet, place: int, totals: Totals, blank: dict[str, float]) -> Iterator[Failure]:
     """Ways in which rows keep a rule with recorded counts only because it no longer tests them."""
-    rule, now, first = rules.with_default[place], totals.counts(place), rules.with_default[0].tally
+    rule, now, first = rules.with_default[place], totals.counts(place), rules.with_default[0].known_counts
     # Only the first rule of a list was counted on all the rows.
-    recorded = max(rule.tally.P + rule.tally.N, first.P + first.N)
-    before, judged = Share(rule.tally.p + rule.tally.n, recorded), Share(now.p + now.n, totals.all_rows)
+    recorded = max(rule.known_counts.P + rule.known_counts.N, first.P + first.N)
+    before, judged = Share(rule.known_counts.p + rule.known_counts.n, recorded), Share(now.p + now.n, totals.all_rows)
     change = f"judges {judged.value:.1%} of the rows, and was made on {before.value:.1%}"
     blankest = max(rule.columns, key=lambda name: blank[name])
     has_halved = judged.value < before.value / 2
@@ -117,7 +98,7 @@ def _escapes(rules: RuleSet, place: int, totals: Totals, blank: dict[str, float]
         yield Failure("empty-column", f"column {quote(blankest)} is {blank[blankest]:.0%} blank: it {change}.", place)
     elif not judged.part and _chance_of_none(*before, totals.all_rows) < UNLIKELY:
         yield Failure("escaped", f"it judges no row, and was made on {before.value:.1%}. Were labels recoded?", place)
-    elif rule.at_least and not now.N and _chance_of_none(rule.tally.N, recorded, totals.all_rows) < UNLIKELY:
+    elif rule.at_least and not now.N and _chance_of_none(rule.known_counts.N, recorded, totals.all_rows) < UNLIKELY:
         yield Failure("escaped", "its head is now true of every row. Were values recoded?", place)
     elif FAR_FEWER * (judged.part + 10) < before.value * totals.all_rows:
         log.warning("%s: %s %s.", totals.source, rules.name_of(place), change)

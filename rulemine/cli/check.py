@@ -1,4 +1,3 @@
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -7,6 +6,7 @@ from rulemine.cli import invocation, options
 from rulemine.cli.options import option
 from rulemine.cli.results import Destination, tell
 from rulemine.errors import InputError
+from rulemine.options import commands
 
 if TYPE_CHECKING:
     from rulemine.checking.check import Report
@@ -16,38 +16,11 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("rules", type=options.FILE)
 @click.argument("data", type=options.FILE, nargs=-1, required=True)
-@option(
-    "--min-precision",
-    type=options.SHARE,
-    metavar="SHARE",
-    help="Allow violations, while each rule keeps this precision.",
-)
-@option("--max-violations", type=click.IntRange(0), metavar="N", help="Allow this many violating rows in all.")
-@option(
-    "--min-accuracy",
-    type=options.SHARE,
-    metavar="SHARE",
-    help="Allow violations, while this share of the judged rows has none.",
-)
-@option(
-    "--min-coverage",
-    type=options.SHARE,
-    metavar="SHARE",
-    help="Fail unless rules other than the default cover this share of the rows.",
-)
-@option(
-    "--baseline", type=options.FILE, metavar="REPORT", help="Fail on drift since this JSON report of an earlier check."
-)
-@option(
-    "--drift-tolerance", type=options.SHARE, metavar="SHARE", help="The change that is not yet drift. Default: 0.05."
-)
 @option("--violations", type=options.FILE, metavar="FILE", help="Write every violation as CSV.")
 @option("--junit", type=options.FILE, metavar="FILE", help="Write a test case for each rule.")
-@options.bare_heads
-@options.scheduler
-@options.reading
+@options.of(commands.Checking)
 @options.common("text", "json", "csv", "html")
-def check(rules: str, data: tuple[str, ...], format: str | None, output: str | None, **given: Any) -> None:
+def check(rules: str, data: tuple[str, ...], format: str | None, output: str | None, **flags: Any) -> None:
     """Hold data to rules, as a gate in CI.
 
     One violation fails the check, unless its rule ends in a tolerance such as AT LEAST 99%, or an
@@ -60,35 +33,24 @@ def check(rules: str, data: tuple[str, ...], format: str | None, output: str | N
       rulemine check model.json march.csv april.csv --min-accuracy 0.9
       rulemine check contract.rules today.csv --baseline last-week.json
     """
-    from rulemine.checking.check import judge, load_baseline
-    from rulemine.checking.counts import count_file
-    from rulemine.checking.gates import Gates
-    from rulemine.cli.spreading import over_files
+    from rulemine import api
     from rulemine.data.sources import rereadable
+    from rulemine.options.reading import read_options
     from rulemine.reports.checks import to_junit
     from rulemine.reports.coverage import plural
     from rulemine.reports.predictions import violation_rows, violations_header
 
     destination = Destination(output, format)
     junit, violations = (
-        Destination(path, "text") if path else None for path in (given.pop("junit"), given.pop("violations"))
+        Destination(path, "text") if path else None for path in (flags.pop("junit"), flags.pop("violations"))
     )
-    loaded, address, earlier = (
-        invocation.rule_file(rules, given.pop("target")),
-        given.pop("scheduler"),
-        given.pop("baseline"),
-    )
-    if not earlier:
-        invocation.refuse(["drift_tolerance"], "without --baseline", given)
-    chosen = invocation.collected(given, Gates)
-    baseline = load_baseline(earlier, loaded) if earlier else None
+    model = api.loaded(rules, invocation.chosen(flags))
     # A page looks at the data a second time.
     sources = [rereadable(path) for path in data] if destination.format == "html" else list(data)
-    files = over_files(partial(count_file, loaded, chosen.reading, violations is not None), sources, address)
     if violations:
-        violations.write_data(violations_header(loaded))
-    record = (lambda batch: violations.write_data(violation_rows(loaded, batch))) if violations else None
-    report = judge(loaded, files, chosen.build(Gates), baseline, record)
+        violations.write_data(violations_header(model))
+    record = (lambda batch: violations.write_data(violation_rows(model, batch))) if violations else None
+    report = invocation.call(api.check_in_batches, model, sources, record, **flags)
     if junit:
         junit.write(to_junit(report))
     bad_input = [failure.message for failure in report.failures if failure.is_bad_input]
@@ -97,12 +59,11 @@ def check(rules: str, data: tuple[str, ...], format: str | None, output: str | N
         if junit:
             junit.commit()
         raise InputError("\n".join(bad_input))
-    _write(report, destination, sources, chosen.reading)
+    _write(report, destination, sources, read_options(invocation.chosen(flags)))
     if bad_input:
         first, *others = bad_input
-        invocation.fail(
-            first + (f"\nThe report has {plural(len(others), 'more fault')} of the input." if others else "")
-        )
+        more = f"\nThe report has {plural(len(others), 'more fault')} of the input."
+        invocation.fail(first + more if others else first)
     invocation.finish(report.passed)
 
 

@@ -4,11 +4,10 @@ from typing import Any
 
 import click
 
-from rulemine.cli.main import COMMANDS
-from rulemine.cli.options import READING
 from rulemine.cli.yaml_file import Section, read_yaml
 from rulemine.data.schema import ColumnSpec, spec_from
 from rulemine.errors import InputError, unknown
+from rulemine.options.groups import Reading
 
 LEARNERS = ("learn", "mine", "features", "evaluate")
 _OF_ONE_COMMAND = ("output", "format")
@@ -21,7 +20,7 @@ def apply_config(ctx: click.Context, path: str) -> None:
     config, name = read_yaml(path), str(ctx.command.name)
     group = ctx.find_root().command
     assert isinstance(group, click.Group)
-    keys = {each: _keys(command) for each in COMMANDS if (command := group.get_command(ctx, each))}
+    keys = {each: _keys(command) for each in group.list_commands(ctx) if (command := group.get_command(ctx, each))}
     top_keys = keys["evaluate"] | keys["mine"] | keys["learn"]
     top: dict[str, Any] = {}
     sections = {}
@@ -29,11 +28,11 @@ def apply_config(ctx: click.Context, path: str) -> None:
         key = _plain(typed)
         if key == "columns":
             ctx.meta["columns"] = _columns(_section(config, typed))
-        elif key in COMMANDS and (isinstance(value, Section | None) or key not in top_keys):
+        elif key in keys and (isinstance(value, Section | None) or key not in top_keys):
             section = _section(config, typed)
             sections[key] = dict(_converted(section, each, keys[key], ctx) for each in section)
         elif key not in top_keys:
-            raise unknown("key", typed, [*top_keys, "columns", *COMMANDS], config.place(typed))
+            raise unknown("key", typed, [*top_keys, "columns", *keys], config.place(typed))
         else:
             top.update([_converted(config, typed, top_keys, ctx)])
     ctx.default_map = _inherited(top, name, keys[name]) | sections.get(name, {})
@@ -43,7 +42,7 @@ def apply_config(ctx: click.Context, path: str) -> None:
 def _inherited(top: dict[str, Any], command: str, keys: Keys) -> dict[str, Any]:
     """The top is for learning. Other commands take from it only how to read files."""
     own = {str(option.name): option for option in keys.values()}
-    shared = {"target", "quiet", *READING}
+    shared = {"target", "quiet", *Reading.names()}
     return {
         name: [value] if own[name].multiple and isinstance(value, str) else value
         for name, value in top.items()

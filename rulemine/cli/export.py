@@ -1,5 +1,5 @@
-from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -7,6 +7,7 @@ from rulemine.cli import invocation, options
 from rulemine.cli.options import option
 from rulemine.cli.results import Destination
 from rulemine.errors import InputError
+from rulemine.options import commands
 
 EXTENSIONS = {".sql": "sql", ".py": "python", ".pmml": "pmml"}
 
@@ -18,14 +19,9 @@ EXTENSIONS = {".sql": "sql", ".py": "python", ".pmml": "pmml"}
     type=click.Choice(list(EXTENSIONS.values()), case_sensitive=False),
     help="The language. Default: by the extension of --output.",
 )
-@option(
-    "--dialect",
-    metavar="NAME",
-    help="Of SQL: duckdb, sqlite, postgres or mysql, or an untested one such as bigquery. Default: DuckDB and SQLite.",
-)
-@options.bare_heads
+@options.of(commands.Exporting)
 @options.common()
-def export(rules: str, to: str | None, dialect: str | None, target: str | None, output: str | None) -> None:
+def export(rules: str, to: str | None, output: str | None, **flags: Any) -> None:
     """Write the same decisions in SQL, Python or PMML.
 
     SQL is a CASE expression, Python a function predict(row) with no dependencies, and PMML a RuleSetModel.
@@ -35,11 +31,8 @@ def export(rules: str, to: str | None, dialect: str | None, target: str | None, 
       rulemine export model.json --to sql --dialect postgres
       rulemine export model.rules --to python --output model.py
     """
-    if not (to := to or EXTENSIONS.get(Path(output or "").suffix.lower(), dialect and "sql")):
+    from rulemine import api
+
+    if not (to := to or EXTENSIONS.get(Path(output or "").suffix.lower(), flags["dialect"] and "sql")):
         raise InputError("no language is named.", "export", "Give --to sql, --to python or --to pmml.")
-    settings = {"dialect": dialect}
-    if to != "sql":
-        invocation.refuse(["dialect"], f"to {to}", settings)
-    destination, loaded = Destination(output, "text"), invocation.rule_file(rules, target)
-    loaded.require_target()
-    destination.write_data(getattr(import_module(f"rulemine.exports.{to}"), f"to_{to}")(loaded, **settings))
+    Destination(output, "text").write_data(invocation.call(api.export, rules, to, **flags))

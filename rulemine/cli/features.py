@@ -5,17 +5,15 @@ import click
 from rulemine.cli import invocation, options
 from rulemine.cli.options import option
 from rulemine.cli.results import Destination
+from rulemine.options import commands
 
 
 @click.command()
 @click.argument("data", type=options.FILE)
-@option("--reduce", is_flag=True, help="Keep only a small sufficient set, chosen greedily.")
 @option("--top", type=options.COUNT, default=20, metavar="K", help="Features to show in each text table. Default: 20.")
-@options.feature_stage()
-@options.columns
-@options.reading
+@options.of(commands.Surveying)
 @options.common("text", "json", "csv")
-def features(data: str, reduce: bool, top: int, format: str | None, output: str | None, **given: Any) -> None:
+def features(data: str, top: int, format: str | None, output: str | None, **flags: Any) -> None:
     """Show the features, and those dropped and why.
 
     It runs the feature stage alone, for each class against the rest, and says whether the features are
@@ -26,15 +24,12 @@ def features(data: str, reduce: bool, top: int, format: str | None, output: str 
       rulemine features data.csv --class yes
       rulemine features data.csv --reduce --format csv
     """
-    from rulemine.learning.settings import Settings
-    from rulemine.learning.survey import survey
-    from rulemine.learning.training import read_training
+    from rulemine import api
     from rulemine.reports import surveys
     from rulemine.reports.grid import to_csv
 
     destination = Destination(output, format)
-    table, settings = read_training(data, invocation.collected(given, Settings))
-    found, specs = (survey(table, settings, reduce), table.specs)
+    found, specs = invocation.call(api.features, data, **flags)
     match destination.format:
         case "json":
             destination.write_json(surveys.to_json(found, specs))

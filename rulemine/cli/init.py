@@ -7,6 +7,7 @@ import click
 
 from rulemine.cli import invocation, options
 from rulemine.cli.results import Destination
+from rulemine.options import commands
 
 if TYPE_CHECKING:
     from rulemine.data.table import Column, Table
@@ -26,9 +27,7 @@ SUGGESTED = {
 
 @click.command()
 @click.argument("data", type=options.FILE)
-@options.target
-@options.columns
-@options.reading
+@options.of(commands.Inspecting)
 @options.common()
 def init(data: str, output: str | None, **given: Any) -> None:
     """Write a commented config for a data file.
@@ -38,11 +37,10 @@ def init(data: str, output: str | None, **given: Any) -> None:
       rulemine init data.csv --output rulemine.yaml
       rulemine learn data.csv --config rulemine.yaml
     """
-    from rulemine.learning.settings import Settings
-    from rulemine.learning.training import read_training
+    from rulemine import api
 
     destination = Destination(output, "text")
-    table, _ = read_training(data, invocation.collected(given, Settings))
+    table = invocation.call(api.read, data, **given)
     destination.write("\n".join(_lines(table, given)) + "\n")
 
 
@@ -86,11 +84,10 @@ def _remark(column: "Column", table: "Table") -> str:
     if column.spec.kind == "numeric":
         values = f"{known.min():g} to {known.max():g}"
     else:
-        values = printable(", ".join(label[:20] for label in column.labels[:5])) + ", …" * (len(column.labels) > 5)
-    return (
-        "; ".join(filter(None, [values, f"{table.rows - len(known):,} missing" * (len(known) < table.rows)]))
-        or "no gaps"
-    )
+        values = printable(", ".join(label[:20] for label in column.labels[:5]))
+        values += ", …" if len(column.labels) > 5 else ""
+    gaps = f"{table.rows - len(known):,} missing" if len(known) < table.rows else ""
+    return "; ".join(filter(None, [values, gaps])) or "no gaps"
 
 
 def _yaml(value: Any) -> str:

@@ -1,46 +1,50 @@
-"""What commands need from the call that is running: its config, its flags and its exit status."""
+"""What commands need from the call that is running: its options and its exit status."""
 
-from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
 
 import click
 
-from rulemine.errors import InputError
+from rulemine.errors import InputError, NotApplicable
 
-if TYPE_CHECKING:
-    from rulemine.options import Options
-    from rulemine.rules.model import RuleSet
+T = TypeVar("T")
 
-
-def collected(given: dict[str, Any], *parts: type) -> "Options":
-    """The options, with the columns that the config declares."""
-    from rulemine.options import Options
-
-    # A flag wins over the config, also where it says the same thing in another way.
-    source, typed = click.get_current_context().get_parameter_source, click.core.ParameterSource.COMMANDLINE
-    for flag, rivals in {"head": ("target", "positive"), "target": ("head",), "positive": ("head",)}.items():
-        if source(flag) is typed:
-            given = {name: value for name, value in given.items() if name not in rivals or source(name) is typed}
-    return Options({**given, "columns": click.get_current_context().meta.get("columns")}, *parts)
+_RIVALS = {"head": ("target", "positive"), "target": ("head",), "positive": ("head",)}
+"""Options that say the same thing in another way. A flag wins over its rivals in the config."""
 
 
-def rule_file(path: str, target: str | None) -> "RuleSet":
-    from rulemine.rules.files import load
+def call(function: Callable[..., T], *arguments: Any, **flags: Any) -> T:
+    """Call the API. A config serves other uses too, so its options are dropped where they do not apply."""
+    options = chosen(flags)
+    while True:
+        try:
+            return function(*arguments, **options)
+        except NotApplicable as error:
+            if _is_typed(error.option) or error.option not in options:
+                raise
+            del options[error.option]
 
-    return load(path, target, click.get_current_context().meta.get("columns"))
+
+def chosen(flags: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, with the columns that the config declares."""
+    overruled = {rival for name, rivals in _RIVALS.items() if _is_typed(name) for rival in rivals}
+    options = {**flags, "columns": click.get_current_context().meta.get("columns")}
+    return {
+        name: value
+        for name, value in options.items()
+        if value not in (None, ()) and (name not in overruled or _is_typed(name))
+    }
 
 
-def refuse(names: Collection[str], when: str, given: dict[str, Any]) -> None:
-    """Refuse these options as flags. From a config, which serves other uses too, they are just dropped."""
-    ctx = click.get_current_context()
-    for parameter in ctx.command.params:
-        if (
-            parameter.name in names
-            and ctx.get_parameter_source(parameter.name) is click.core.ParameterSource.COMMANDLINE
-        ):
-            raise InputError(f"it does not apply {when}.", parameter.opts[0], "Leave it out.")
-    for name in list(names):
-        given.pop(name, None)
+def _is_typed(name: str) -> bool:
+    return click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+
+
+def refuse(names: Collection[str], when: str) -> None:
+    """For the flags that only the command line has."""
+    for parameter in click.get_current_context().command.params:
+        if parameter.name in names and _is_typed(str(parameter.name)):
+            raise NotApplicable(str(parameter.name), parameter.opts[0], when)
 
 
 def finish(succeeded: bool) -> None:

@@ -4,18 +4,14 @@ import click
 
 from rulemine.cli import invocation, options
 from rulemine.cli.results import Destination
+from rulemine.options import commands
 
 
 @click.command()
 @click.argument("data", type=options.FILE)
-@options.feature_stage()
-@options.search_stage("hill-climbing", "m-estimate")
-@options.list_stage()
-@options.trace
-@options.columns
-@options.reading
+@options.of(commands.Learning)
 @options.common("text", "json", "csv", "html")
-def learn(data: str, format: str | None, output: str | None, **given: Any) -> None:
+def learn(data: str, format: str | None, output: str | None, **flags: Any) -> None:
     """Learn a short list of rules that decides every row.
 
     DATA is CSV, TSV, ARFF or Parquet, plain or gzipped, or - for standard input. The rules go to
@@ -27,13 +23,8 @@ def learn(data: str, format: str | None, output: str | None, **given: Any) -> No
       rulemine learn data.csv --search beam --score m-estimate
       rulemine learn data.csv --target churn --max-rules 5 --output model.json
     """
+    from rulemine import api
     from rulemine.cli.rule_results import write_rules
-    from rulemine.learning.settings import Settings
-    from rulemine.learning.training import read_training
 
     destination = Destination(output, format)
-    table, settings = read_training(data, invocation.collected(given, Settings))
-
-    from rulemine.learning.learn import learn
-
-    write_rules(learn(table, settings), table, destination)
+    write_rules(invocation.call(api.learning, data, **flags), destination)

@@ -1,14 +1,17 @@
+from typing import Any
+
 import click
 
 from rulemine.cli import invocation, options
 from rulemine.cli.results import Destination
+from rulemine.options import commands
 
 
 @click.command()
 @click.argument("rules", type=options.FILE)
-@options.bare_heads
+@options.of(commands.Loading)
 @options.common("text", "json")
-def lint(rules: str, target: str | None, format: str | None, output: str | None) -> None:
+def lint(rules: str, format: str | None, output: str | None, **flags: Any) -> None:
     """Find faults in a rule file, by logic alone.
 
     It finds bodies that cannot be true, needless conditions, rules that earlier ones hide, and independent
@@ -18,14 +21,13 @@ def lint(rules: str, target: str | None, format: str | None, output: str | None)
     Examples:
       rulemine lint contract.rules
     """
-    from rulemine.logic.lint import lint
+    from rulemine import api
     from rulemine.reports.logic import lint_json, lint_lines
 
     destination = Destination(output, format)
-    loaded = invocation.rule_file(rules, target)
-    findings = lint(loaded)
+    findings = invocation.call(api.lint, rules, **flags)
     if destination.format == "json":
-        destination.write_json(lint_json(loaded, findings))
+        destination.write_json(lint_json(*findings))
     else:
-        destination.show(lint_lines(loaded, findings))
-    invocation.finish(not findings)
+        destination.show(lint_lines(*findings))
+    invocation.finish(not findings.faults)

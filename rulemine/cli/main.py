@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from rulemine.cli.endings import endings, prepare_streams, stop_on_signals
-from rulemine.cli.options import Named
+from rulemine.cli.options import Flag
 from rulemine.errors import InputError, unknown
 
 COMMANDS = (
@@ -60,7 +60,7 @@ def _refuse_repeats(command: click.Command, args: list[str]) -> None:
     """Whoever names two scores wants them compared, and not the last one used."""
     flags = [each.split("=")[0] for each in args]
     for option in command.params:
-        if isinstance(option, Named) and not option.multiple and flags.count(option.opts[0]) > 1:
+        if isinstance(option, Flag) and option.registry and not option.multiple and flags.count(option.opts[0]) > 1:
             raise InputError(f"{command.name} takes only one.", option.opts[0], "`rulemine evaluate` compares several.")
 
 

@@ -7,6 +7,8 @@ from rulemine.cli import invocation, options
 from rulemine.cli.options import option
 from rulemine.cli.results import Destination
 from rulemine.errors import InputError, unknown
+from rulemine.options import commands
+from rulemine.options.groups import SearchStage
 
 if TYPE_CHECKING:
     from rulemine.reports.plots import Panel
@@ -19,7 +21,13 @@ MAX_PANELS = 9
 @click.command()
 @click.argument("rules", type=options.FILE, required=False)
 @click.argument("data", type=options.FILE, required=False)
-@options.named("--score", "Draw its isometrics.", repeatable=True)
+@option(
+    "--score",
+    multiple=True,
+    metavar="NAME",
+    registry=SearchStage.declarations()["score"].registry,
+    help="Draw its isometrics. Repeatable.",
+)
 @option(
     "--totals",
     type=(options.COUNT, options.COUNT),
@@ -35,8 +43,7 @@ MAX_PANELS = 9
     metavar="REPORT",
     help="Accuracy against size, from the JSON of evaluate.",
 )
-@options.bare_heads
-@options.reading
+@options.of(commands.Applying)
 @options.common("svg", "png")
 def plot(rules: str | None, data: str | None, format: str | None, output: str | None, **given: Any) -> None:
     """Draw PN plots, or accuracy against size.
@@ -61,16 +68,17 @@ def plot(rules: str | None, data: str | None, format: str | None, output: str | 
     if not (data if rules else given["score"] or given["frontier_report"]):
         raise InputError("there is nothing to draw.", "plot", "Give both RULES and DATA, or --score, or --frontier.")
     if report := given.pop("frontier_report"):
-        invocation.refuse([*given, "rules"], "with --frontier", given)
+        invocation.refuse([*given, "rules"], "with --frontier")
         destination.write(frontier_plot(read_frontier(report), destination.format))
         return
     scores = [parse_score(each) for each in given.pop("score")]
     if rules and data:
-        invocation.refuse(["totals"], "with data", given)
+        invocation.refuse(["totals"], "with data")
+        del given["totals"]
         panels = _of_rules(rules, data, given)
     else:
         totals = given.pop("totals") or (100, 100)
-        invocation.refuse(list(given), "without RULES and DATA", given)
+        invocation.refuse(given, "without RULES and DATA")
         panels = [Panel("", *totals)]
     scored = [
         panel._replace(score=score, title=f"{panel.title}\n{score}".strip()) for panel in panels for score in scores
@@ -79,24 +87,24 @@ def plot(rules: str | None, data: str | None, format: str | None, output: str | 
 
 
 def _of_rules(rules: str, data: str, given: dict[str, Any]) -> list["Panel"]:
-    from rulemine.checking.anatomy import dissect_file
+    from rulemine import api
     from rulemine.data.spelling import fold
     from rulemine.reports.panels import heads_of, path_panel, rules_panel
     from rulemine.rules.writing import prediction_text
 
-    loaded, number = invocation.rule_file(rules, given.pop("target")), given.pop("rule")
+    loaded, number = api.loaded(rules, invocation.chosen(given)), given.pop("rule")
     if not loaded.rules or (number or 0) > len(loaded.rules):
         raise InputError(f"there is no rule {number or 1}.", rules, f"The file has {len(loaded.rules)} rules.")
     if number:
-        invocation.refuse(["positive"], "with --rule", given)
+        invocation.refuse(["positive"], "with --rule")
     label = given.pop("positive", None)
-    anatomy = dissect_file(loaded, data, invocation.collected(given).reading)
+    funnels = invocation.call(api.funnels, loaded, data, **{**given, "target": None})
     if number:
-        return [path_panel(anatomy, number - 1)]
+        return [path_panel(funnels, number - 1)]
     named = {fold(prediction_text(rule.head)): rule.head for rule in loaded.with_default}
     if label and fold(label) not in named:
         raise unknown("rule for the class", label, map(prediction_text, named.values()), "--class")
-    heads = [named[fold(label)]] if label else heads_of(anatomy)
+    heads = [named[fold(label)]] if label else heads_of(funnels)
     if len(heads) > MAX_PANELS:
         log.warning("Drawing the first %d of %d heads; --class names another.", MAX_PANELS, len(heads))
-    return [rules_panel(anatomy, head) for head in heads[:MAX_PANELS]]
+    return [rules_panel(funnels, head) for head in heads[:MAX_PANELS]]

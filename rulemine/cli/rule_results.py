@@ -1,15 +1,15 @@
 """Writing the rules that learn and mine have found."""
 
+from rulemine.api import Learned
 from rulemine.cli.results import Destination, tell
-from rulemine.data.table import Table
 from rulemine.reports.coverage import coverage_report, coverage_table, size_text, training_accuracy
 from rulemine.reports.grid import to_csv
 from rulemine.rules.json_form import to_json
-from rulemine.rules.model import RuleSet
 from rulemine.rules.text_form import to_text
 
 
-def write_rules(rules: RuleSet, table: Table, destination: Destination) -> None:
+def write_rules(learned: Learned, destination: Destination) -> None:
+    rules, table, _ = learned
     title = f"{size_text(rules)}, counted on the training rows"
     lines = [training_accuracy(rules)] if rules.ordered else []
     match destination.format:

@@ -47,7 +47,7 @@ def scores(
         coverage = Coverage(np.array([p]), np.array([n]), positives, negatives, length, features)
         values = {name: float(parse_score(name)(coverage)[0, 0]) for name in score or SCORES}
     else:
-        invocation.refuse(["score", "length", "features"], "without --counts", {})
+        invocation.refuse(["score", "length", "features"], "without --counts")
     grid = Grid(["score", "value" if counts else "definition"], list(values.items()))
     legend = "q is the precision p/(p + n), π the prior P/T, c the coverage (p + n)/T, and T = P + N. Higher is better."
     alike = ["", "For fixed P and N, these rank rules alike:", *(f"- {', '.join(group)}" for group in EQUIVALENCES)]

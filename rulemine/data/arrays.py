@@ -49,6 +49,9 @@ def as_cells(array: pa.Array, field: pa.Field) -> pa.Array:
         or (pa.types.is_temporal(kind) and not pa.types.is_interval(kind))
     ):
         return array
+    if pa.types.is_floating(kind) or (pa.types.is_decimal(kind) and kind.scale > 0):
+        # By way of its text, 0.7 in single precision stays 0.7.
+        return array.cast(pa.string()).cast(pa.float64())
     if is_list(kind):
         return _bracketed(array)
     try:
@@ -72,7 +75,7 @@ def is_blank(cells: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(cells.type):
         return is_blank(cells.dictionary).take(cells.indices).fill_null(True)
     if not pa.types.is_string(cells.type):
-        return cells.is_null()
+        return cells.is_null(nan_is_null=True)
     return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(True)
 
 

@@ -116,16 +116,29 @@ class ArrowSheet(Sheet):
 def parquet_sheet(file: BinaryIO, source: str, options: ReadOptions) -> ArrowSheet:
     import pyarrow.parquet
 
-    def read(names: list[str]) -> Iterable[pa.RecordBatch]:
-        # Each pass has its own reader, since one may start while another is under way.
-        reader = pyarrow.parquet.ParquetFile(file, metadata=parquet.metadata)
-        return reader.iter_batches(BATCH_ROWS, columns=names)
-
     try:
         parquet = pyarrow.parquet.ParquetFile(file)
     except (pa.ArrowInvalid, OSError) as error:
         raise _damaged(source, error) from None
-    return ArrowSheet(source, parquet.schema_arrow, read, options)
+    schema = parquet.schema_arrow
+    # pandas stores an index that counts in even steps only as its start and step.
+    ranges = [each for each in _index_of(schema) if isinstance(each, dict) and each.get("name") is not None]
+    counted = {str(each["name"]): each for each in ranges if str(each["name"]) not in schema.names}
+
+    def read(names: list[str]) -> Iterator[pa.RecordBatch]:
+        # Each pass has its own reader, since one may start while another is under way.
+        reader, first = pyarrow.parquet.ParquetFile(file, metadata=parquet.metadata), 0
+        stored = [name for name in names if name not in counted] or schema.names[:1]
+        for batch in reader.iter_batches(BATCH_ROWS, columns=stored):
+            for name, index in counted.items():
+                batch = batch.append_column(
+                    name, pa.array(index["start"] + index["step"] * (first + np.arange(len(batch))))
+                )
+            first += len(batch)
+            yield batch
+
+    whole = pa.schema([*((name, pa.int64()) for name in counted), *schema], schema.metadata)
+    return ArrowSheet(source, whole, read, options)
 
 
 def memory_sheet(data: Any, options: ReadOptions) -> ArrowSheet:
@@ -133,13 +146,16 @@ def memory_sheet(data: Any, options: ReadOptions) -> ArrowSheet:
     return ArrowSheet("the table", table.schema, lambda names: table.select(names).to_batches(BATCH_ROWS), options)
 
 
+def _index_of(schema: pa.Schema) -> list[Any]:
+    try:
+        return list((schema.pandas_metadata or {})["index_columns"])
+    except (KeyError, TypeError, ValueError):
+        return []
+
+
 def _index_first(schema: pa.Schema) -> list[pa.Field]:
     """pandas stores its index after the columns, where the last would pass for the class."""
-    try:
-        index = list((schema.pandas_metadata or {})["index_columns"])
-    except (KeyError, TypeError, ValueError):
-        index = []
-    named = [field for field in schema if not field.name.startswith("__index_level_")]
+    index, named = _index_of(schema), [field for field in schema if not field.name.startswith("__index_level_")]
     return sorted(named, key=lambda field: field.name not in index)
 
 

@@ -1,7 +1,7 @@
 """A column's text, with each distinct cell held once, so that parsing it costs little."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,6 +28,8 @@ class Cells:
     """For each row, its place in `distinct`, or -1 for a gap."""
     place: Callable[[int], str]
     """Where a row is in its file."""
+    were_text: bool = True
+    """Otherwise they were numbers already, whatever decimal mark is declared."""
 
     @cached_property
     def counts(self) -> Indices:
@@ -55,12 +57,12 @@ class Cells:
         if not gaps.any():
             return self
         renumbered = np.where(gaps, -1, np.cumsum(~gaps) - 1)
-        return Cells(self.name, self.distinct.filter(~gaps), recode(self.codes, renumbered), self.place)
+        return replace(self, distinct=self.distinct.filter(~gaps), codes=recode(self.codes, renumbered))
 
     def first_values(self, count: int) -> "Cells":
         """Only the first rows that are not gaps."""
         used, codes = np.unique(self.codes[self.codes >= 0][:count], return_inverse=True)
-        return Cells(self.name, self.distinct.take(used), codes, self.place)
+        return replace(self, distinct=self.distinct.take(used), codes=codes)
 
 
 def recode(codes: Indices, new: Indices) -> Indices:
@@ -77,11 +79,11 @@ def encode(name: str, cells: pa.Array, gap_marks: Sequence[str], place: Callable
     is_gap = pc.is_in(trimmed, pa.array(["", *gap_marks], pa.string()))
     clean = pc.if_else(is_gap, None, trimmed).dictionary_encode()
     codes = recode(typed.indices.fill_null(-1).to_numpy(), clean.indices.fill_null(-1).to_numpy())
-    return Cells(name, clean.dictionary, codes, place)
+    return Cells(name, clean.dictionary, codes, place, were_text=not pa.types.is_floating(cells.type))
 
 
 def join(pieces: Sequence[Cells], place: Callable[[int], str]) -> Cells:
     merged = pa.concat_arrays([piece.distinct for piece in pieces]).dictionary_encode()
     tables = np.split(merged.indices.to_numpy(), np.cumsum([len(piece.distinct) for piece in pieces]))
     codes = [recode(piece.codes, table) for piece, table in zip(pieces, tables, strict=False)]
-    return Cells(pieces[0].name, merged.dictionary, np.concatenate(codes), place)
+    return Cells(pieces[0].name, merged.dictionary, np.concatenate(codes), place, pieces[0].were_text)

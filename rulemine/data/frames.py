@@ -9,8 +9,14 @@ from rulemine.errors import InputError
 
 
 def as_arrow(data: Any) -> pa.Table:
-    # Whoever has a pandas frame has imported pandas.
-    pandas = sys.modules.get("pandas")
+    # Whoever has a frame has imported its library.
+    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+    if polars and isinstance(data, polars.DataFrame):
+        # Python objects would come over as their addresses.
+        objects = [each for each in data if each.dtype == polars.Object]
+        data = data.with_columns(
+            polars.Series(each.name, [None if x is None else str(x) for x in each]) for each in objects
+        )
     try:
         if pandas and isinstance(data, pandas.DataFrame):
             return _from_pandas(data, pandas)

@@ -66,6 +66,8 @@ def find_header(text: str, source: str, options: ReadOptions) -> Header:
 
 def _below_notes(header: Header, records: list[Record], source: str, options: ReadOptions) -> Header:
     """The header with the lines of types, roles and units that follow it."""
+    if options.header:
+        return header
     records = [record for record in records if len(record.cells) == len(header.names)]
     previous = None
     for at, record in enumerate(records[:MAX_NOTES]):
@@ -81,12 +83,12 @@ def _below_notes(header: Header, records: list[Record], source: str, options: Re
         elif is_line_of_units(record.cells, data):
             previous = "units"
         else:
-            if options.header is None and is_text_above_numbers(record.cells, below):
+            if is_text_above_numbers(record.cells, below):
                 cause = "this row has text in every column of numbers."
                 fix = "Delete it if it holds units or notes, or give --header if it is data."
                 header = header._replace(doubt=InputError(cause, f"{source}, line {record.line}", fix))
             break
-        log.info("%s: skipped line %d, which holds the columns' %s.", source, record.line, previous)
+        log.warning(f"{source}: skipped line {record.line}, of {previous}. If it is data, give --header.")
         header = header._replace(body_line=record.last_line + 1)
     return header
 

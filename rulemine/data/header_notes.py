@@ -33,9 +33,9 @@ def is_line_of_types(cells: Sequence[str], following: Sequence[str], below: Rows
     for name, (cell, column) in zip(names, _columns(cells, below), strict=True):
         if cell and name not in named and not (column and set(column) <= set(cell.split())):
             return False
-    # A few single letters could as well be data, unless they stand above numbers or above Orange's roles.
+    # Such words could as well be data, unless they stand above numbers or above Orange's roles.
     is_above_numbers = any(cell in named and _are_numbers(column) for cell, column in _columns(names, below))
-    is_telling = is_above_numbers or any(len(name) > 1 for name in named) or roles_in(following, below) is not None
+    is_telling = is_above_numbers or roles_in(following, below) is not None
     return is_telling and 2 * len(named) >= len(cells) > 1 and not _recurs(cells, below)
 
 
@@ -47,14 +47,8 @@ def roles_in(cells: Sequence[str], below: Rows) -> list[str] | None:
 
 
 def is_line_of_units(cells: Sequence[str], below: Rows) -> bool:
-    has_unit = False
-    for cell, column in _columns(cells, below):
-        is_bracketed = re.fullmatch(r"\[[^0-9].*\]|\([^0-9].*\)", cell) is not None
-        if _are_numbers(column) and _is_filled(cell) and (is_bracketed or all(map(_is_unit, cell.split("/")))):
-            has_unit = True
-        elif cell not in ("", "-") and not is_bracketed:
-            return False
-    return has_unit and not _recurs(cells, below)
+    filled = [(cell, column) for cell, column in _columns(cells, below) if cell not in ("", "-")]
+    return bool(filled) and all(_is_unit(cell) and _are_numbers(column) for cell, column in filled)
 
 
 def is_text_above_numbers(cells: Sequence[str], below: Rows) -> bool:
@@ -68,7 +62,7 @@ def _are_numbers(column: list[str]) -> bool:
 
 
 def _is_unit(text: str) -> bool:
-    return _UNIT.fullmatch(text.lower()) is not None
+    return _is_filled(text) and all(map(_UNIT.fullmatch, text.strip("[]()").lower().split("/")))
 
 
 def _is_filled(cell: str) -> bool:

@@ -1,25 +1,30 @@
 """Deciding what kind a column of text is, and what its cells mean where they could mean two things."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulemine.data.cells import Cells
-from rulemine.data.codes import are_codes
 from rulemine.data.dates import may_be_dates, read_dates
 from rulemine.data.labels import gap_words, label_column
 from rulemine.data.numbers import read_numbers
+from rulemine.data.padded_numbers import are_codes
 from rulemine.data.schema import CHOICES, MEASURED, ColumnSpec, Kind
-from rulemine.data.spelling import DAY, GAP_WORDS, clock_seconds, duration_seconds, is_list
+from rulemine.data.spelling import DAY, GAP_WORDS, TRUTH_VALUES, clock_seconds, duration_seconds, is_list
 from rulemine.data.table import Column, Floats, Mask
 from rulemine.data.times import read_durations, read_times, unit_seconds
 from rulemine.errors import InputError
 
+log = logging.getLogger(__name__)
+
 _DIGIT, _PROBE = re.compile(r"\d"), 1000
+_ONE_LETTER = re.compile(r"[0-9.,]+ ?[A-Za-z]")
 _NOUN = {Kind.NUMERIC: "number", Kind.DATE: "date", Kind.TIME: "time of day", Kind.DURATION: "duration"}
 FEW_AMOUNTS = 8
 """Fewer different cells such as `30 days` than this are labels."""
@@ -56,10 +61,14 @@ def guess(cells: Cells, spec: ColumnSpec) -> Column | Measurements:
         if measured := next(_as_measurements(present, spec), None):
             if measured.spec.kind is Kind.NUMERIC and are_codes(present, measured.readings["point"]):
                 return without_gap_words(cells, spec)
+            if measured.spec.kind is Kind.DURATION:
+                log.info(
+                    "Column %r is read as durations. If it holds labels, give --nominal %r.", cells.name, cells.name
+                )
             return _with_unit(measured)
-        if not len(present.distinct):
+        if _are_truth_values(present):
             return without_gap_words(cells, spec)
-        if pc.all(pc.starts_with(present.distinct, "[")).as_py() and all(map(is_list, present.distinct.to_pylist())):
+        if _are_lists(present):
             return without_gap_words(cells, replace(spec, kind=Kind.SET))
     if spec.kind is Kind.ORDERED:
         return label_column(cells.without(gap_words(cells, spec)), spec)
@@ -84,33 +93,54 @@ def examine(cells: Cells, spec: ColumnSpec) -> Measurements:
 
 
 def without_declared_gaps(cells: Cells, spec: ColumnSpec) -> Cells:
-    words = [word + ending for word in spec.missing for ending in ("", ".0", ",0")]
-    return cells.without(cells.among(words)) if words else cells
+    """A number or a date marks a gap with or without closing zeros."""
+    if not spec.missing:
+        return cells
+    written, marks = (_without_closing_zeros(each) for each in (cells.distinct, pa.array(spec.missing)))
+    return cells.without(pc.is_in(written, marks).to_numpy(zero_copy_only=False))
 
 
-def are_measurements(cells: Cells) -> bool:
-    """Whether cells, but for a few mistakes, are numbers, dates or times, and not words."""
-    return any(True for _ in _as_measurements(cells, ColumnSpec()))
+def _without_closing_zeros(texts: pa.Array) -> pa.Array:
+    # Exactly three zeros may be a thousand.
+    number = r"^([-+]?[0-9]+)[.,](?:00?|0{4,})$|^([-+]?[0-9]+[.,][0-9]*[1-9])0+$"
+    midnight = r"(-[0-9]{2})[ t]00:00:00(?:\.0+)?z?$"
+    return pc.replace_substring_regex(pc.utf8_lower(texts), f"{number}|{midnight}", r"\1\2\3")
 
 
-def _as_measurements(cells: Cells, spec: ColumnSpec) -> Iterator[Measurements]:
+def are_words(cells: Cells) -> bool:
+    """As against numbers, dates or times with a few mistakes, truth values, or lists."""
+    return not (_are_truth_values(cells) or _are_lists(cells) or any(_as_measurements(cells, ColumnSpec(), fewest=1)))
+
+
+def _are_truth_values(cells: Cells) -> bool:
+    return bool(cells.among(TRUTH_VALUES).all())
+
+
+def _are_lists(cells: Cells) -> bool:
+    return all(is_list(cell.as_py()) for cell in cells.distinct)
+
+
+def _as_measurements(cells: Cells, spec: ColumnSpec, fewest: int = FEW_AMOUNTS) -> Iterator[Measurements]:
     """The ways in which the cells can be read, the likeliest first."""
-    for possible in _possible_specs(cells, spec):
+    for possible in _possible_specs(cells, spec, len(cells.distinct) >= fewest):
         if _mostly_read(measured := _measured(cells, possible, guessed=True)):
             yield measured
 
 
-def _possible_specs(cells: Cells, spec: ColumnSpec) -> Iterator[ColumnSpec]:
+def _possible_specs(cells: Cells, spec: ColumnSpec, is_varied: bool) -> Iterator[ColumnSpec]:
     first = cells.distinct[:_PROBE].to_pylist()
     if not any(map(_DIGIT.search, first)):
         return
     if may_be_dates(cells.distinct):
         yield replace(spec, kind=Kind.DATE)
     yield replace(spec, kind=Kind.NUMERIC)
-    is_varied = len(cells.distinct) >= FEW_AMOUNTS
     if is_varied and not spec.unit and (unit := _unit_of_all(cells)):
         yield replace(spec, kind=Kind.NUMERIC, unit=unit)
-    if amounts := [cell for cell in first if (is_varied or ":" in cell) and duration_seconds(cell) is not None]:
+    amounts = [cell for cell in first if (is_varied or ":" in cell) and duration_seconds(cell) is not None]
+    # Seat 3D, 10W and 5m are no durations, unless other cells have other units of time.
+    letters = {cell[-1] for cell in amounts}
+    may_be_codes = all(map(_ONE_LETTER.fullmatch, amounts)) and (len(letters) < 2 or not "".join(letters).islower())
+    if not may_be_codes:
         on_clock = all(clock_seconds(cell) is not None for cell in amounts)
         seconds = read_durations(cells.distinct)
         is_time = on_clock and not ((seconds < 0) | (seconds > DAY)).any()
@@ -124,6 +154,10 @@ def _measured(cells: Cells, spec: ColumnSpec, guessed: bool) -> Measurements:
         seconds = (read_times if spec.kind is Kind.TIME else read_durations)(cells.distinct)
         return Measurements(cells, spec, dict.fromkeys(CHOICES["decimal"], seconds), guessed)
     readings, signs = read_numbers(cells.distinct, spec.unit)
+    if not cells.were_text:
+        readings = dict.fromkeys(readings, readings["point"])
+    for word, digit in TRUTH_VALUES.items() if not guessed else ():
+        readings = {name: np.where(cells.among([word]), float(digit), values) for name, values in readings.items()}
     if (length := unit_seconds(spec.unit)) and (others := np.isnan(np.fmax(*readings.values()))).any():
         converted = np.full(len(others), np.nan)
         converted[others] = np.round(read_durations(cells.distinct.filter(others)) / length, 9)

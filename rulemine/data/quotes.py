@@ -6,7 +6,6 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulemine.data.header_notes import is_number
 from rulemine.data.text import Block
 from rulemine.errors import InputError
 
@@ -42,9 +41,20 @@ class Quotes:
         return self._quoted.sub(requoted, text)
 
     def check_record(self, lines: list[str], width: int, line: int) -> None:
-        """Refuse a record of several lines if each is a whole row, with its numbers in the same columns."""
-        shapes = {tuple(is_number(cell.strip(' "')) for cell in each.split(self.separator)) for each in lines}
-        shape, *others = shapes
-        if not others and len(shape) == width > 1 and any(shape):
+        """Refuse a record of several lines if each looks like a whole row of the same table."""
+        rows = [each.split(self.separator) for each in lines]
+        is_prose = (
+            any(f"{self.separator} " in each for each in lines) and f"{self.separator} " not in lines[0].split('"')[0]
+        )
+        if width == 1 or is_prose or any(len(row) != width for row in rows):
+            return
+        columns = [cells for cells in zip(*rows, strict=True) if '"' not in "".join(cells)]
+        shapes = [{_shape(cell) for cell in cells if cell.strip()} for cells in columns]
+        if all(len(each) <= 1 for each in shapes) and any("9" in shape for each in shapes for shape in each):
             cause = f"a quote opens in this row and swallows the next {len(lines) - 1} of the rows."
             raise InputError(cause, self.place(line), _FIX)
+
+
+def _shape(cell: str) -> str:
+    """Cells such as `A1` and `B27` have the same."""
+    return re.sub("[^9]+", "a", re.sub("[-+.0-9]*[0-9]", "9", cell.strip()))

@@ -14,8 +14,11 @@ TRUTH_VALUES = {"true": "1", "false": "0"}
 DAY = 86_400
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]0")
+_CLOSING_ZEROS = re.compile(r"(?:(?<=-[0-9]{2}-[0-9]{2})[ t]00:00:00(?:\.0+)?|(?<=:[0-9]{2}:[0-9]{2})\.0+)$")
+"""Libraries differ in whether they write a date's midnight, and a time's fraction of a second."""
 _ITEM = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[-+.0-9e]++|(?i:true|false|null|none|nan)\b"""
-_LIST = re.compile(rf"\[[\s,]*+(?:(?:{_ITEM})[\s,]*+)*+\]", re.DOTALL)
+_LIST = re.compile(rf"[\[({{][\s,]*+(?:(?:np\.\w++\()?(?:{_ITEM})\)??[\s,]*+)*[\])}}]", re.DOTALL)
+_LIST_OF_WORDS = re.compile(r"\[([^\[\]]*)\]|\{([^{}]*)\}")
 
 _AMOUNT = r"[0-9]{1,20}(?:[.,][0-9]+)?(?:e-?[0-9]{1,2})?"
 _CLOCK = re.compile(
@@ -42,6 +45,8 @@ UNIT_SECONDS = {name: seconds for seconds, names in _UNIT_NAMES.items() for name
 def fold(text: str) -> str:
     """Text without what people do not see as a difference: case, spacing and Unicode form."""
     plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    if ":" in plain:
+        plain = _CLOSING_ZEROS.sub("", plain)
     # A data frame writes the class 1 as 1.0 as soon as one cell is empty.
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(plain)) else plain
 
@@ -49,17 +54,24 @@ def fold(text: str) -> str:
 def label_key(label: str, exact: bool = False) -> str:
     """Labels with the same key are one label."""
     key = label if exact else fold(label)
-    return TRUTH_VALUES.get(key, key)
+    return TRUTH_VALUES.get(key.lower(), key)
 
 
 def is_list(cell: str) -> bool:
     """Whether a cell is a list as JSON, Python or NumPy writes one."""
-    return _LIST.fullmatch(cell) is not None
+    return _LIST.fullmatch(cell) is not None and (cell[0] != "(" or "," in cell or cell == "()")
 
 
 def members_of(cell: str, separator: str) -> list[str]:
     """The members of a list in brackets, or else the parts between the separators."""
-    parts = map(_unquoted, re.findall(_ITEM, cell, re.DOTALL)) if is_list(cell) else cell.split(separator)
+    if is_list(cell):
+        parts = [_unquoted(item) for item in re.findall(rf"np\.\w+|({_ITEM})", cell, re.DOTALL) if item]
+    elif words := _LIST_OF_WORDS.fullmatch(cell):
+        # Databases write `[a, b]` or `{a,b}`. A lone word in brackets may as well be a member as it stands.
+        parts = [word.strip(" '\"") for word in (words[1] or words[2]).split(",")]
+        parts += [cell] if len(parts) == 1 else []
+    else:
+        parts = cell.split(separator)
     return [member for part in parts if (member := part.strip())]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulemine.data.schema import MEASURED, ColumnSpec, find_name
+from rulemine.data.spelling import fold
 
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -74,8 +75,9 @@ class Table:
 
     @property
     def tested(self) -> list[str]:
-        """The columns that rules may test, by name, so that their order in the file changes nothing."""
-        return sorted(name for name in self.columns if name != self.target and name not in self.left_out)
+        """The columns that rules may test, by name, so that neither their order nor their case changes anything."""
+        names = (name for name in self.columns if name != self.target and name not in self.left_out)
+        return sorted(names, key=lambda name: (fold(name), name))
 
     @property
     def specs(self) -> dict[str, ColumnSpec]:

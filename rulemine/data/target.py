@@ -37,7 +37,7 @@ def label_kind(declared: Kind | None) -> Kind:
 def class_column(cells: Cells, spec: ColumnSpec) -> Column | kinds.Measurements:
     """Of a class column whose kind was not declared. Among classes that are numbers, `NA` is a gap."""
     words = gap_words(cells, spec)
-    if not words.any() or not kinds.are_measurements(cells.without(words)):
+    if not words.any() or words.all() or kinds.are_words(cells.without(words)):
         return kinds.guess(cells, spec)
     word, _ = cells.first(words)
     log.warning("%r in %r is read as a gap. If it is a class, give --nominal %r.", word, cells.name, cells.name)

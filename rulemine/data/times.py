@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rulemine.data.spelling import DAY, UNIT_SECONDS, clock_seconds, duration_seconds, fold
 from rulemine.data.table import Floats
@@ -35,6 +36,11 @@ def read_durations(cells: pa.Array) -> Floats:
     with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return typed_seconds(cells.cast(pa.time64("us")))
     seconds = np.array([duration_seconds(cell) for cell in cells.to_pylist()], float)
+    # Beside `1:00:10`, a stopwatch means minutes by `59:10`, and a spreadsheet means hours.
+    if pc.any(pc.match_substring_regex(cells, r"^[0-9]+:[0-9]{2}:")).as_py():
+        seconds[pc.match_substring_regex(cells, r"^(2[5-9]|[3-5][0-9]):[0-9]{2}$").to_numpy(zero_copy_only=False)] = (
+            np.nan
+        )
     return np.where(np.abs(seconds) < MAX_SECONDS, seconds, np.nan)
 
 

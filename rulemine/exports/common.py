@@ -1,13 +1,14 @@
 """What exports share: conditions in simpler terms, and refusals."""
 
 from dataclasses import replace
+from datetime import datetime
 from typing import NamedTuple
 
 from rulemine.data.schema import MEASURED, ColumnSpec, Kind
-from rulemine.data.spelling import GAP_WORDS
+from rulemine.data.spelling import GAP_WORDS, TRUTH_VALUES
 from rulemine.errors import InputError
-from rulemine.rules.apply import COMPARE
-from rulemine.rules.model import Condition, Op, RuleSet
+from rulemine.rules.apply import COMPARE, is_word
+from rulemine.rules.model import Condition, Op, RuleSet, Value
 from rulemine.rules.tokens import bare_value, quote
 from rulemine.rules.values import position
 
@@ -65,15 +66,23 @@ def gaps_in(name: str, rules: RuleSet) -> Gaps:
     # An ARFF file can declare the question mark as a label.
     words = [""] if "?" in labels else ["", "?"]
     for word in map(str.lower, spec.missing):
-        words += [word, f"{word}.0", f"{word},0"] if word[-1:].isdecimal() else [word]
+        words += [word, f"{word}.0", f"{word},0", f"{word}.00", f"{word},00"] if word[-1:].isdecimal() else [word]
     declared = {label.lower() for label in (*spec.labels, *spec.order)}
     others = [word for word in GAP_WORDS if word not in words and word not in declared]
     if spec.kind in (*MEASURED, Kind.ORDERED):
         return Gaps(words + others, [])
-    holds_words = any(isinstance(bare_value(label), str) for label in labels) if labels else spec.kind is not None
+    holds_words = any(map(is_word, labels)) if labels else spec.kind is not None
     if holds_words or spec.labels:
         return Gaps(words, [])
+    if labels and all(label.lower() in TRUTH_VALUES for label in labels):
+        return Gaps(words + others, [])
     return Gaps([*words, "nan"], [word for word in others if word != "nan"])
+
+
+def values_for_gaps(spec: ColumnSpec) -> list[Value]:
+    """The numbers or dates that a column declares as gaps, however a table writes them."""
+    kind = {Kind.NUMERIC: float, Kind.DATE: datetime}.get(spec.kind or Kind.NOMINAL)
+    return [value for word in spec.missing if kind and isinstance(value := bare_value(word), kind)]
 
 
 def undecided_gap(name: str) -> str:

@@ -3,6 +3,7 @@
 It only has to recognise the few labels that the rules name, so it replaces just the characters that fold into those.
 """
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from functools import cache
@@ -13,13 +14,21 @@ from rulemine.data.spelling import BLANKS, TRUTH_VALUES
 STYLED = range(0x1D400, 0x1F252)
 """Beyond the basic plane, these are the letters and digits in a style, such as bold or boxed."""
 SPACES = "".join(blank for blank in BLANKS if blank.isspace())
+_ENDINGS = {
+    "-?[0-9]+": (".0", ",0"),
+    "[0-9]{4}-[0-9]{2}-[0-9]{2}": (" 00:00:00", "t00:00:00", " 00:00:00.000", " 00:00:00.000000"),
+    ".*:[0-9]{2}:[0-9]{2}": (".000", ".000000"),
+}
+"""What folding takes off the end of a whole number, a date and a time."""
 
 
 def spellings(key: str, exact: bool) -> list[str]:
     """What cells with this key read, once their case and spacing are folded."""
     words = [word for word, digit in TRUTH_VALUES.items() if digit == key]
-    is_whole = not exact and key.isascii() and key.removeprefix("-").isdecimal()
-    return [*words, key, *([f"{key}.0", f"{key},0"] if is_whole else [])]
+    if exact:
+        return [*(each for word in words for each in (word, word.title(), word.upper())), key]
+    endings = next((endings for pattern, endings in _ENDINGS.items() if re.fullmatch(pattern, key)), ())
+    return [*words, key, *(key + ending for ending in endings)]
 
 
 def folded(character: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from rulemine.data.schema import Kind
 from rulemine.exports.common import cannot_express, without_order
 from rulemine.exports.pmml_fields import Field, nothing
 from rulemine.rules.model import GAP_OPS, Condition, Op, RuleSet, Value
@@ -35,12 +36,16 @@ def to_pmml(rules: RuleSet) -> str:
     for field in fields.values():
         field.declare(dictionary, schema, derived)
     predictions = [prediction_text(rule.head) for rule in rules.with_default]
+    guards = {f"(bad cell in {name})": test for name, field in fields.items() if (test := _is_bad(field)) is not None}
     classes = SubElement(dictionary, "DataField", name=target, optype="categorical", dataType="string")
-    classes.extend([Element("Value", value=label) for label in dict.fromkeys(predictions)])
+    classes.extend([Element("Value", value=label) for label in dict.fromkeys([*predictions, *guards])])
     SubElement(schema, "MiningField", name=target, usageType="target")
 
     rule_set = SubElement(model, "RuleSet")
     SubElement(rule_set, "RuleSelectionMethod", criterion="firstHit")
+    # PMML has no way to stop, so a cell that cannot be read gets an answer that says so.
+    for answer, test in guards.items():
+        SubElement(rule_set, "SimpleRule", id=answer, score=answer, confidence="1").append(test)
     for place, (rule, prediction) in enumerate(zip(rules.with_default, predictions, strict=True)):
         confidence = f"{rule.counts.confidence if rule.counts else 1:.6g}"
         if rule is rules.default:
@@ -55,6 +60,12 @@ def to_pmml(rules: RuleSet) -> str:
     if _NOT_XML.search(text):
         raise cannot_express("PMML", "a control character in a name or label", rules)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+
+
+def _is_bad(field: Field) -> Element | None:
+    if field.spec.kind in (Kind.TIME, Kind.DURATION):
+        return Element("SimplePredicate", field=field.bad_time, operator="equal", value="1")
+    return _simple(Condition((field.name,), Op.NOT_IN, field.spec.order), field) if field.spec.order else None
 
 
 def _as_tree(model: Element, rule_set: Element) -> None:

@@ -45,6 +45,11 @@ class Field:
         while self.tested != name and self.tested in rules.columns:
             self.tested += "_"
 
+    @property
+    def bad_time(self) -> str:
+        """The field that is 1 where a cell is neither a gap nor a time."""
+        return f"{self.tested} is bad"
+
     def texts(self, value: Value) -> list[str]:
         """What the tested field holds where the cell has this value."""
         if not isinstance(value, str):
@@ -55,7 +60,7 @@ class Field:
 
     def declare(self, dictionary: Element, schema: Element, derived: Element) -> None:
         field = SubElement(dictionary, "DataField", _types(self.spec.kind is Kind.NUMERIC), name=self.name)
-        mining_field = SubElement(schema, "MiningField", name=self.name, invalidValueTreatment="asIs")
+        mining_field = SubElement(schema, "MiningField", name=self.name)
         if self.spec.kind is not Kind.NUMERIC:
             mining_field.set("missingValueReplacement", GAP)
             self._derive(derived)
@@ -71,8 +76,12 @@ class Field:
         is_filled = _apply("not", _apply("matches", cell, _constant(f"(?iu)^{blanks}(?:{gaps}){blanks}\\z")))
         trimmed = _replace(cell, f"(?s)^{blanks}(.+?){blanks}\\z", "$1")
         is_time = self.spec.kind in (Kind.TIME, Kind.DURATION)
-        value = self._seconds(trimmed, is_filled, derived) if is_time else self._folded(trimmed)
+        value = self._seconds(trimmed, derived) if is_time else self._folded(trimmed)
         types = _types(is_time)
+        if is_time:
+            is_other = _apply("not", _apply("matches", trimmed, _constant(_TIME)))
+            check = SubElement(derived, "DerivedField", _types(True), name=self.bad_time)
+            check.append(_apply("if", _apply("and", is_filled, is_other), _number("1"), _number("0")))
         # Without a third argument, `if` gives a missing value.
         otherwise = [] if self.fill is None else [(_number if is_time else _constant)(self.fill)]
         SubElement(derived, "DerivedField", types, name=self.tested).append(_apply("if", is_filled, value, *otherwise))
@@ -91,12 +100,17 @@ class Field:
             cell = _replace(cell, _literally(parts), letter)
         return _replace(_replace(cell, f"{SPACE}+", SPACE), f"(?s)^{SPACE}?(.+?){SPACE}?\\z", "$1")
 
-    def _seconds(self, cell: Element, is_filled: Element, derived: Element) -> Element:
+    def _seconds(self, cell: Element, derived: Element) -> Element:
         """Each part of `1 day 02:30:15` is a field of its own, since only a field can turn text into a number."""
         terms = []
         for part, (sign, digits, seconds) in _TIME_PARTS.items():
             name = f"{self.tested} {part}"
-            text = _apply("if", is_filled, _replace(cell, _TIME, f"{sign}\\0{digits}"), _constant("0"))
+            text = _apply(
+                "if",
+                _apply("matches", cell, _constant(_TIME)),
+                _replace(cell, _TIME, f"{sign}\\0{digits}"),
+                _constant("0"),
+            )
             SubElement(derived, "DerivedField", _types(True), name=name).append(text)
             terms.append(_apply("*", Element("FieldRef", field=name), _number(str(seconds))))
         return _apply("sum", *terms)

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from rulemine.data import spelling
 from rulemine.data.schema import MEASURED, ColumnSpec, Kind
 from rulemine.data.times import unit_seconds
-from rulemine.exports.common import gaps_in, starts_under, undecided_gap, without_order
+from rulemine.exports.common import gaps_in, starts_under, undecided_gap, values_for_gaps, without_order
 from rulemine.rules.model import GAP_OPS, Condition, Op, RuleSet, Value
 from rulemine.rules.writing import plain_text, prediction_text
 
@@ -40,6 +40,10 @@ def _text(cell, gaps, undecided=(), advice=""):
     return None if text.lower() in gaps else text
 
 
+def _unless(value, gaps):
+    return None if value in gaps else value
+
+
 def _is(text, keys, exact=False):
     return text is not None and label_key(text, exact) in keys
 
@@ -57,6 +61,7 @@ def _number(cell, gaps, unit="", comma=False, unit_seconds=None):
     if (text := _text(cell, gaps)) is None:
         return None
     plain = text.removesuffix(unit)
+    plain = TRUTH_VALUES.get(plain.lower(), plain)
     with_comma = r"[-+]?([1-9][0-9]{0,2}([.][0-9]{3})+|[0-9]*)(,[0-9]*)? ?"
     if comma and isinstance(cell, str) and re.fullmatch(with_comma, plain):
         plain = plain.replace(".", "").replace(",", ".")
@@ -117,7 +122,9 @@ def _reading(name: str, rules: RuleSet) -> str:
         settings = {"unit": spec.unit, "comma": spec.decimal == "comma", "unit_seconds": unit_seconds(spec.unit)}
     helper = {Kind.NUMERIC: "_number", Kind.DATE: "_date", Kind.TIME: "_seconds", Kind.DURATION: "_seconds"}
     arguments = [f"row[{name!r}]", gaps, *(f"{key}={value!r}" for key, value in settings.items() if value)]
-    return f"{helper.get(spec.kind or Kind.NOMINAL, '_text')}({', '.join(arguments)})"
+    reading = f"{helper.get(spec.kind or Kind.NOMINAL, '_text')}({', '.join(arguments)})"
+    marks = ", ".join(map(_literal, values_for_gaps(spec)))
+    return f"_unless({reading}, [{marks}])" if marks else reading
 
 
 def _branches(rules: RuleSet, results: list[str]) -> Iterator[str]:
@@ -164,4 +171,4 @@ def _literal(value: Value) -> str:
         return f"datetime.fromisoformat({plain_text(value)!r})"
     if isinstance(value, timedelta):
         return repr(value.total_seconds())
-    return repr(str(value) if isinstance(value, str) else value)
+    return repr(str(value) if isinstance(value, str) else float(value))

@@ -1,18 +1,18 @@
 """One axis for each way of looking at a column: its codes, its features, and their conditions."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Set
 from dataclasses import replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
-from rulemine.counting.codes import FIRST, GAP, MAX_VALUES, SET_CODES, Features, join_features, make_features
-from rulemine.counting.covers import bin_values
 from rulemine.data.schema import Kind
 from rulemine.data.table import Column, Indices, Table
 from rulemine.features.thresholds import Cuts, threshold
+from rulemine.kernels.bitsets import bin_values
+from rulemine.kernels.codes import FIRST, GAP, MAX_VALUES, SET_CODES, Features, join_features, make_features
 from rulemine.rules.apply import gaps_of, holds
 from rulemine.rules.model import Condition, Op, Value
 from rulemine.rules.values import value_at
@@ -59,17 +59,25 @@ class Axis(ABC):
 
 
 class ScaleAxis(Axis):
-    """Numbers, dates and ordered labels. Each code stands for the values between two cuts."""
+    """Integers, dates and ordered labels. Each code stands for the values between two cuts."""
 
     def __init__(self, column: Column, cuts: Cuts, operators: Set[Op]) -> None:
         super().__init__(column.name, len(cuts.above) + 1, operators)
         self.kind, self.labels, self.cuts = column.spec.kind, column.labels, cuts
-        self.is_flag = (
-            self.kind is Kind.NUMERIC
-            and Op.EQ in operators
-            and (cuts.below.tolist(), cuts.above.tolist()) == ([0], [1])
-            and bool(((column.values == 0) | (column.values == 1) | column.gaps).all())
-        )
+        self.values = column.values
+
+    @cached_property
+    def is_flag(self) -> bool:
+        """It holds only 0 and 1."""
+        is_cut_so = (self.cuts.below.tolist(), self.cuts.above.tolist()) == ([0], [1])
+        return is_cut_so and self._whole_range == (0, 1)
+
+    @cached_property
+    def _whole_range(self) -> tuple[float, float] | None:
+        """The least and the greatest value, if they are all whole numbers and `=` may be used."""
+        if self.kind is not Kind.NUMERIC or not self.allows(Op.EQ) or (np.floor(self.values) < self.values).any():
+            return None
+        return float(np.nanmin(self.values)), float(np.nanmax(self.values))
 
     def encode(self, table: Table) -> Indices:
         column = table.columns[self.name]
@@ -95,20 +103,41 @@ class ScaleAxis(Axis):
         low, high = int(features["low"].max()), int(features["high"].min())
         if self.is_flag:
             return [self.condition(Op.EQ, float(code - FIRST)) for code in np.unique(features["low"])]
+        if (only := self._only_whole_number(low, high)) is not None:
+            return [self.condition(Op.EQ, only)]
         if FIRST < low < high < self.end and self.allows(Op.BETWEEN):
             return [self.condition(Op.BETWEEN, self._threshold(low, Op.GE), self._threshold(high, Op.LT))]
         lower, upper = Op.GE if self.allows(Op.GE) else Op.GT, Op.LT if self.allows(Op.LT) else Op.LE
-        bounds = [(lower, low)] * (low > FIRST) + [(upper, high)] * (high < self.end)
-        return [self.condition(op, self._threshold(code, op)) for op, code in bounds]
+        conditions = []
+        if low > FIRST:
+            conditions.append(self.condition(lower, self._threshold(low, lower)))
+        if high < self.end:
+            conditions.append(self.condition(upper, self._threshold(high, upper)))
+        return conditions
+
+    def _only_whole_number(self, low: int, high: int) -> float | None:
+        """People write `visits = 3` for `3 <= visits < 4`, and `visits = 0` for `visits < 1`."""
+        if self.kind is not Kind.NUMERIC or not low < high < self.end:
+            return None
+        start = self._position(low) if low > FIRST else 0.0
+        if self._position(high) != start + 1 or not start.is_integer() or self._whole_range is None:
+            return None
+        return start if low > FIRST or self._whole_range[0] == 0 else None
+
+    def _position(self, code: int) -> float:
+        return threshold(self.kind, *self._neighbours(code))
+
+    def _neighbours(self, code: int) -> tuple[float, float]:
+        return float(self.cuts.below[code - FIRST - 1]), float(self.cuts.above[code - FIRST - 1])
 
     def _threshold(self, code: int, op: Op) -> Value:
-        below, above = (float(side[code - FIRST - 1]) for side in self.cuts[:2])
+        below, above = self._neighbours(code)
         if self.kind is Kind.ORDERED:
             return self.labels[int(above if op in (Op.LT, Op.GE) else below)]
-        between = threshold(self.kind, below, above)
-        if between == above and op in (Op.LE, Op.GT):
-            between = below if math.isfinite(below) else math.nextafter(above, below)
-        return value_at(between, self.kind)
+        if op in (Op.LT, Op.GE):
+            return value_at(threshold(self.kind, below, above), self.kind)
+        # With `>` and `<=` the threshold may be the value below, and not the one above.
+        return value_at(0.0 - threshold(self.kind, -above, -below), self.kind)
 
 
 class LabelAxis(Axis):
@@ -134,8 +163,8 @@ class LabelAxis(Axis):
         equal = self.allows(Op.EQ, Op.IN)
         # Of two labels, `!= a` says no more than `= b`.
         unequal = self.allows(Op.NE, Op.NOT_IN) and not (equal and len(codes) == 2)
-        parts = [make_features(codes, codes + 1, negated) for negated in [False] * equal + [True] * unequal]
-        return join_features(parts)
+        ways = {False: equal, True: unequal}
+        return join_features([make_features(codes, codes + 1, negated) for negated, allowed in ways.items() if allowed])
 
     def conditions(self, features: Features) -> list[Condition]:
         within = [self._labels_of(feature) for feature in features if not feature["negated"]]

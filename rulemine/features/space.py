@@ -3,11 +3,16 @@
 import logging
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from math import comb, log2
+from math import comb, factorial, log2
 
 import numpy as np
 
-from rulemine.counting.codes import (
+from rulemine.data.schema import Kind
+from rulemine.data.table import Column, Floats, Indices, Table
+from rulemine.features.axes import Axis, LabelAxis, ScaleAxis, TreeAxis, TruthAxis
+from rulemine.features.compound import group_conditions, member_conditions
+from rulemine.features.thresholds import choose_cuts, threshold
+from rulemine.kernels.codes import (
     FIRST,
     GAP,
     MAX_VALUES,
@@ -19,17 +24,12 @@ from rulemine.counting.codes import (
     make_features,
     padded,
 )
-from rulemine.data.schema import Kind
-from rulemine.data.table import Column, Floats, Indices, Table
-from rulemine.features.axes import Axis, LabelAxis, ScaleAxis, TreeAxis, TruthAxis
-from rulemine.features.compound import group_conditions, member_conditions
-from rulemine.features.thresholds import choose_cuts, threshold
 from rulemine.parallel import in_threads
 from rulemine.rules.model import Condition, Op
 
 log = logging.getLogger(__name__)
 
-QUANTILE_ROWS = 25_000
+QUANTILE_ROWS = 30_000
 """Quantiles of a larger table are taken from about this many of its rows."""
 PARALLEL_ROWS = 10_000
 DISTINCT_THRESHOLDS = 512
@@ -46,6 +46,8 @@ class Language:
     max_thresholds: int = 0
     groups: tuple[tuple[str, ...], ...] = ()
     gaps_hold: bool = False
+    keeps_runs: bool = False
+    """Thresholds that set a run of one class apart are kept on top of `max_thresholds`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,25 @@ class Space:
                     conditions.append(axis.condition(Op.PRESENT if negated else Op.MISSING))
             conditions += axis.conditions(ordinary) if len(ordinary) else []
         return tuple(conditions)
+
+    def tries_bits(self, body: Features) -> float:
+        """log₂ of the number of bodies to allow for, when this one has been found.
+
+        Summed over all bodies, 2 to the minus this is below 1. So simple bodies get more of the error rate than
+        long ones or large value sets do, and all of them together get no more than the whole.
+        """
+        length = len(body)
+        ordered = float(body["bits"].sum()) + length * self._excess_bits
+        return ordered - log2(factorial(length)) + log2(max(1, length * (length + 1)))
+
+    @cached_property
+    def _excess_bits(self) -> float:
+        """What each condition's bits lack, given that they leave out value sets and close thresholds."""
+        share = float(np.exp2(-self.features["bits"]).sum())
+        for _, axis, bits in self.set_axes:
+            sets = np.array([comb(axis.set_labels, size) for size in range(SET_CODES)], float)
+            share += float((sets * np.exp2(-bits)).sum())
+        return log2(share)
 
     def without(self, column: str) -> "Space":
         """For a space with no value sets: the same, with no feature on one column."""
@@ -112,8 +133,7 @@ class Source:
     @cached_property
     def quantile_sample(self) -> tuple[Indices, Indices, Floats]:
         """Rows to place cuts by, their labels, and weights that give a rare class in a column's tail its cuts."""
-        is_large = self.language.max_thresholds and self.table.rows > 2 * QUANTILE_ROWS
-        rows = stratified_sample(self.labels, QUANTILE_ROWS) if is_large else np.arange(self.table.rows)
+        rows = stratified_sample(self.labels, QUANTILE_ROWS if self.language.max_thresholds else self.table.rows)
         labels, weights = self.labels[rows], self.weights[rows]
         return rows, labels, weights / np.sqrt(np.bincount(labels, weights)[labels])
 
@@ -145,7 +165,8 @@ def _scale_axis(column: Column, source: Source) -> ScaleAxis:
     rows, labels, weights = source.quantile_sample
     values = column.values[rows]
     values = values if column.is_numeric else np.where(values < 0, np.nan, values)
-    cuts = choose_cuts(values, labels, weights, min(max_thresholds or MAX_VALUES, MAX_VALUES - 1))
+    limit = min(max_thresholds or MAX_VALUES, MAX_VALUES - 1)
+    cuts = choose_cuts(column.spec.kind, values, labels, weights, limit, source.language.keeps_runs)
     if not max_thresholds and cuts.thinned:
         log.warning("Column %r has more class boundaries than the %d that can be kept.", column.name, MAX_VALUES - 1)
     if len(rows) < source.table.rows:
@@ -172,7 +193,7 @@ def assemble(axes: list[Axis], source: Source, earlier: Space | None = None) -> 
         if not own.all():
             if source.language.gaps_hold:
                 own[own == GAP] = WILD
-            if number == 0 or axes[number - 1].name < axis.name:
+            if number == 0 or axes[number - 1].name != axis.name:
                 features = join_features([features, *(each for op, each in _GAP_FEATURES.items() if axis.allows(op))])
         features["axis"] = number
         return features
@@ -197,9 +218,11 @@ def unlabelled_space(table: Table, operators: frozenset[Op], max_thresholds: int
 
 def stratified_sample(labels: Indices, size: int) -> Indices:
     """About `size` rows in order, shared equally among the classes, and all of those that have fewer."""
+    if len(labels) <= size:
+        return np.arange(len(labels))
     counts = np.bincount(labels)
     ranked = np.sort(counts)
     left = (size - np.cumsum(ranked) + ranked) / np.arange(len(ranked), 0, -1)
-    quota = left[np.argmax(left <= ranked)] if size < len(labels) else len(labels)
+    quota = left[np.argmax(left <= ranked)]
     chance = (quota / np.maximum(counts, 1)).astype(np.float32)
     return np.flatnonzero(np.random.default_rng(0).random(len(labels), np.float32) < chance[labels])

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulemine.counting.codes import FEATURE, FIRST, GAP, WILD, Coded, Features, join_features
-from rulemine.counting.counter import Counter
 from rulemine.data.table import Floats, Mask
 from rulemine.features.axes import ScaleAxis
 from rulemine.features.space import Space
+from rulemine.kernels.codes import FEATURE, FIRST, GAP, WILD, Coded, Features, join_features
+from rulemine.kernels.counter import Counter
 
 MAX_SET_LABELS = 8
 """The most labels in a value set that a search is offered."""
@@ -22,23 +22,23 @@ class Generated(NamedTuple):
     """Whether it tells some positive from some negative."""
 
 
-def generate(space: Space, data: Coded, stake: Floats) -> Generated:
-    counter = Counter(data, space.features, stake)
-    by_code = counter.histogram()
+def generate(space: Space, data: Coded, signed: Floats) -> Generated:
+    counter = Counter(data, space.features, signed)
+    by_code = counter.counts_by_code()
     features = join_features([space.features.compress(_at_boundary(space, by_code)), _value_sets(space, by_code)])
     features = features.take(np.argsort(features["axis"], kind="stable"))
-    counts = Counter(data, features, stake).count_each()
+    counts = Counter(data, features, signed).count_each()
     return Generated(features, counts, (counts[0] > 0) & (counts[1] < counter.N))
 
 
-def relevant_features(space: Space, data: Coded, stake: Floats) -> Features:
-    features, _, relevant = generate(space, data, stake)
+def relevant_features(space: Space, data: Coded, signed: Floats) -> Features:
+    features, _, relevant = generate(space, data, signed)
     return features.take(np.flatnonzero(relevant))
 
 
-def pessimistic(data: Coded, stake: Floats) -> Coded:
+def pessimistic(data: Coded, signed: Floats) -> Coded:
     """Every feature becomes true of a negative row's gaps."""
-    return Coded(np.where((data.codes == GAP) & (stake < 0), np.uint16(WILD), data.codes), data.offsets)
+    return Coded(np.where((data.codes == GAP) & (signed < 0), np.uint16(WILD), data.codes), data.offsets)
 
 
 def _at_boundary(space: Space, by_code: Floats) -> Mask:

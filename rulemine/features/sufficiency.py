@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rulemine.counting.codes import GAP, Coded, Features, Numbers, pad, to_mask
-from rulemine.counting.counter import bitsets_of
 from rulemine.data.table import Floats, Mask
+from rulemine.kernels.codes import GAP, Coded, Features, Integers, pad, to_mask
+from rulemine.kernels.counter import bitsets_of
 
 FEW_PAIRS = 100_000
 """So few are quicker to test one by one than to divide further."""
@@ -28,11 +28,11 @@ class Likeness:
             truth = truth_table(pad(np.arange(size, dtype=np.uint16))[None], alone)[:, :size].astype(np.float32)
             self.table = truth.T @ (1 - truth) == 0
 
-    def of_pairs(self, positives: Numbers, negatives: Numbers) -> Mask:
+    def of_pairs(self, positives: Integers, negatives: Integers) -> Mask:
         first, second = self.codes[positives], self.codes[negatives]
         return np.asarray((first == second) | (first == GAP) if self.table is None else self.table[first, second])
 
-    def to_any(self, positives: Numbers, negatives: Numbers) -> Mask:
+    def to_any(self, positives: Integers, negatives: Integers) -> Mask:
         first, second = np.flatnonzero(np.bincount(self.codes[positives])), self.codes[negatives]
         return np.asarray(
             np.isin(second, first) | (first[0] == GAP) if self.table is None else self.table[first].any(axis=0)[second]
@@ -44,24 +44,24 @@ def truth_table(codes: np.ndarray, features: Features) -> Mask:
     return to_mask(bitsets_of(codes, features, codes.shape[1])[:-1])
 
 
-def inseparable(data: Coded, features: Features, stake: Floats, wanted: int) -> Numbers:
+def inseparable(data: Coded, features: Features, signed: Floats, wanted: int) -> Integers:
     """Up to `wanted` such pairs, with the shape (pairs, 2)."""
     found = np.zeros((0, 2), np.int64)
-    for pairs in _search(data, features, stake):
+    for pairs in _search(data, features, signed):
         found = np.vstack([found, pairs])
         if len(found) >= wanted:
             break
     return found[:wanted]
 
 
-def _search(data: Coded, features: Features, stake: Floats) -> Iterator[Numbers]:
+def _search(data: Coded, features: Features, signed: Floats) -> Iterator[Integers]:
     """Divide the positives by their codes, axis by axis; each part keeps only the negatives that are like it."""
     by_axis = features.take(np.argsort(features["axis"], kind="stable"))
     numbers, starts = np.unique(by_axis["axis"], return_index=True)
     axes = [
         Likeness(data, axis, own) for axis, own in zip(numbers.tolist(), np.split(by_axis, starts[1:]), strict=False)
     ]
-    waiting = [(np.flatnonzero(stake > 0), np.flatnonzero(stake < 0), 0)]
+    waiting = [(np.flatnonzero(signed > 0), np.flatnonzero(signed < 0), 0)]
     while waiting:
         positives, negatives, done = waiting.pop()
         if len(positives) * len(negatives) <= FEW_PAIRS or done == len(axes):
@@ -83,10 +83,10 @@ def _search(data: Coded, features: Features, stake: Floats) -> Iterator[Numbers]
             waiting.append((part, negatives[axes[done].to_any(part, negatives)], done + bool(is_low.all())))
 
 
-def small_sufficient_set(data: Coded, features: Features, stake: Floats) -> Numbers:
+def small_sufficient_set(data: Coded, features: Features, signed: Floats) -> Integers:
     """Of a sufficient set, again and again the feature that separates most of the pairs still left."""
     chosen = np.zeros(0, np.int64)
-    while len(pairs := inseparable(data, features.take(chosen), stake, SAMPLE_PAIRS)):
+    while len(pairs := inseparable(data, features.take(chosen), signed, SAMPLE_PAIRS)):
         positive, negative = (truth_table(data.take(rows).codes, features) for rows in pairs.T)
         chosen = np.append(chosen, np.count_nonzero(positive & ~negative, axis=1).argmax())
     return chosen

@@ -1,17 +1,22 @@
 """Where to cut a column of numbers or dates, and how to write each cut."""
 
 import math
-from decimal import Decimal
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from rulemine.data.schema import Kind
 from rulemine.data.spelling import DAY
-from rulemine.data.table import Floats, Indices
+from rulemine.data.table import Floats, Indices, Mask
 
-SHORT_DIGITS = 6
 ROUND_SECONDS = (DAY, 3600, 1800, 900, 300, 60, 30, 10, 5, 1)
+ROUND_DIGITS = 6
+"""Among thresholds with more digits than this, none counts as rounder than another."""
+RUN_LEVEL = 0.01
+"""The chance that a column of noise has a run that counts as long."""
 
 
 class Cuts(NamedTuple):
@@ -25,8 +30,13 @@ class Cuts(NamedTuple):
     """There are more class boundaries than these."""
 
 
-def choose_cuts(values: Floats, labels: Indices, weights: Floats, limit: int) -> Cuts:
-    """The class boundaries, or at most `limit` of them, spread by quantile."""
+def choose_cuts(
+    kind: Kind | None, values: Floats, labels: Indices, weights: Floats, limit: int, keeps_runs: bool = False
+) -> Cuts:
+    """The class boundaries, or the roundest one in each of `limit` stretches of the column.
+
+    If it `keeps_runs`, it also keeps both ends of each run of one class that is too long to be chance.
+    """
     order = np.argsort(values)[: len(values) - np.count_nonzero(np.isnan(values))]
     ranked, classes = values[order], labels[order]
     ends = np.flatnonzero(ranked[1:] != ranked[:-1])
@@ -35,40 +45,68 @@ def choose_cuts(values: Floats, labels: Indices, weights: Floats, limit: int) ->
         least, most = np.minimum.reduceat(classes, starts), np.maximum.reduceat(classes, starts)
         ends = ends[np.minimum(least[1:], least[:-1]) != np.maximum(most[1:], most[:-1])]
     if thinned := len(ends) > limit:
-        ends = ends[_spread(np.cumsum(weights[order])[ends], limit)]
+        is_kept = _roundest_by_stretch(kind, ranked[ends], ranked[ends + 1], np.cumsum(weights[order])[ends], limit)
+        ends = ends[is_kept | _end_of_long_run(classes, ends) if keeps_runs else is_kept]
     return Cuts(ranked[ends], ranked[ends + 1], ranked[ends + 1], thinned)
 
 
-def _spread(mass: Floats, limit: int) -> Indices:
-    """Quantiles of the rows and of the boundaries at once, so that one common value cannot take many."""
+def _roundest_by_stretch(kind: Kind | None, below: Floats, above: Floats, mass: Floats, limit: int) -> Mask:
+    # Stretches are quantiles of the rows and of the boundaries at once, so that one common value cannot take many.
     share = (mass - mass[0]) / (mass[-1] - mass[0] or 1) + np.linspace(0, 1, len(mass))
-    widest = 2 / limit
-    share = np.cumsum(np.minimum(np.diff(share, prepend=0), widest))
-    return np.unique(np.searchsorted(share, share[-1] * np.arange(1, limit + 1) / (limit + 1)))
+    share = np.cumsum(np.minimum(np.diff(share, prepend=0), 2 / limit))
+    stretch, position = np.divmod(share * (limit / share[-1] * (1 - 1e-9)), 1)
+    # Of equally round ones, that nearest to the middle of its stretch is best.
+    merit = _roundness(kind, below, above) - np.abs(position - 0.5)
+    firsts = np.flatnonzero(np.diff(stretch, prepend=-1))
+    is_best = merit == np.repeat(np.maximum.reduceat(merit, firsts), np.diff(firsts, append=len(merit)))
+    best = np.flatnonzero(is_best)
+    is_best[best[1:][stretch[best[1:]] == stretch[best[:-1]]]] = False
+    return np.asarray(is_best)
 
 
+def _roundness(kind: Kind | None, below: Floats, above: Floats) -> Floats:
+    """How many of a series of ever finer steps have a multiple in each gap."""
+    steps: tuple[float, ...] = ROUND_SECONDS
+    if kind in (Kind.NUMERIC, Kind.ORDERED):
+        typical = max(abs(float(below[len(below) // 10])), abs(float(above[-1 - len(above) // 10])))
+        largest = math.floor(math.log10(min(max(typical, 1e-290), 1e300)))
+        steps = tuple(factor * 10.0 ** (largest - digit) for digit in range(ROUND_DIGITS) for factor in (1, 0.5))
+    with np.errstate(over="ignore", invalid="ignore"):
+        # The margin keeps 0.3 from counting as just under three steps of 0.1.
+        multiples = np.floor(np.array([below, above])[:, None] / np.array(steps)[:, None] + 1e-6)
+    return np.asarray(np.count_nonzero(multiples[1] > multiples[0], axis=0), np.float64)
+
+
+def _end_of_long_run(classes: Indices, ends: Indices) -> Mask:
+    firsts = np.append(0, ends + 1)
+    is_pure = np.minimum.reduceat(classes, firsts) == np.maximum.reduceat(classes, firsts)
+    surprise = np.diff(firsts, append=len(classes)) - 1.0
+    surprise *= np.log2(len(classes) / np.bincount(classes)[classes[firsts]])
+    is_long = is_pure & (surprise > np.log2(len(classes) / RUN_LEVEL))
+    return np.asarray(is_long[1:] | is_long[:-1])
+
+
+@lru_cache(maxsize=4096)
 def threshold(kind: Kind | None, below: float, above: float) -> float:
-    """A value t with below < t <= above, for `>= t`."""
+    """The roundest t with below < t <= above, for `>= t`. Of equally round ones, the nearest to the middle."""
     if kind is Kind.ORDERED:
         return above
-    return midpoint(below, above) if kind is Kind.NUMERIC else moment_between(below, above)
-
-
-def midpoint(below: float, above: float) -> float:
-    """A number t with below < t <= above: the decimal midpoint, or a shorter decimal if that is long."""
+    if kind is Kind.NUMERIC and below < 0 <= above:
+        return 0.0
     if math.isinf(below) or math.isinf(above):
-        finite = below if math.isinf(above) else above
-        return 0.0 if math.isinf(finite) else above if finite == above else below + max(1.0, abs(below))
-    middle = (Decimal(repr(below)) + Decimal(repr(above))) / 2
-    short = float(f"{middle:.{SHORT_DIGITS - 1}e}")
-    if Decimal(repr(short)) == middle and below < short:
-        return short
-    roundings = (float(f"{middle:.{digits}e}") for digits in range(17))
-    return next((number for number in roundings if below < number < above), above)
+        return above if math.isfinite(above) else below + max(1.0, abs(below))
+    low, high = Fraction(repr(below)), Fraction(repr(above))
+    for step in _decimal_steps(below, above) if kind is Kind.NUMERIC else map(Fraction, ROUND_SECONDS):
+        first, last = low // step + 1, high // step
+        if first <= last:
+            chosen = float(min(max(round((low + high) / 2 / step), first), last) * step)
+            return chosen if chosen > below else above
+    return above
 
 
-def moment_between(below: float, above: float) -> float:
-    """The roundest time t near the middle with below < t <= above."""
-    middle = (below + above) / 2
-    roundings = (side(middle / step) * step for step in ROUND_SECONDS for side in (math.ceil, math.floor))
-    return float(next((moment for moment in roundings if below < moment <= above), above))
+def _decimal_steps(below: float, above: float) -> Iterator[Fraction]:
+    """500, 100, 50, 10, 5 and so on, from the size of the numbers down to their last digit."""
+    step = Fraction(10) ** math.floor(math.log10(max(abs(below), abs(above))))
+    for _ in range(18):
+        yield from (step * 5, step)
+        step /= 10

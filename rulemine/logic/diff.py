@@ -1,6 +1,7 @@
 """Whether two rule files treat every possible row alike."""
 
-from collections import defaultdict
+import logging
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -10,11 +11,32 @@ from rulemine.logic.theory import Row, Theory
 from rulemine.rules.model import Rule, RuleSet
 from rulemine.rules.writing import prediction_text
 
+log = logging.getLogger(__name__)
+
 
 class Difference(NamedTuple):
     row: Row
     places: list[int | None]
     """In each file, the rule that decides the row, or that the row violates."""
+
+
+class Comparison(NamedTuple):
+    files: tuple[RuleSet, RuleSet]
+    difference: Difference | None
+    changes: Counter[tuple[str, str]] | None = None
+    """The rows of some data, by their old and their new answer."""
+
+    @property
+    def same(self) -> bool:
+        return self.difference is None
+
+
+def compare(old: RuleSet, new: RuleSet) -> Comparison:
+    files = old, with_names_of(old, new)
+    tolerances = [sorted(rule.at_least for rule in each.with_default if rule.at_least) for each in files]
+    if tolerances[0] != tolerances[1]:
+        log.warning("The files have different tolerances, which diff does not compare.")
+    return Comparison(files, diff(*files))
 
 
 def are_contracts(*files: RuleSet) -> bool:

@@ -9,7 +9,7 @@ from rulemine.rules.model import Condition, Op, Rule, RuleSet
 
 
 def independent(
-    rules: RuleSet, labels: Mapping[str, Sequence[str]], max_rules: int, max_conditions: float
+    rules: RuleSet, labels: Mapping[str, Sequence[str]], max_rules: float, max_conditions: float
 ) -> list[Rule]:
     """The first rules that each add something, on rows with no gaps and only these labels.
 

@@ -18,6 +18,11 @@ class Finding(NamedTuple):
     example: Row | None = None
 
 
+class Findings(NamedTuple):
+    rules: RuleSet
+    faults: list[Finding]
+
+
 def lint(rules: RuleSet) -> list[Finding]:
     theory = Theory(rules)
     findings: list[Finding] = []

@@ -67,7 +67,8 @@ class Theory(Circuit):
             return None
         present: list[int] = []
         for name in columns:
-            present += [-self.gap(name)] * self.possible(*literals, *present, -self.gap(name))
+            if self.possible(*literals, *present, -self.gap(name)):
+                present.append(-self.gap(name))
         self.possible(*literals, *present)
         return {name: None if self.is_true(self.gap(name)) else self._cell(name) for name in columns}
 

@@ -26,7 +26,7 @@ def coverage_report(rules: RuleSet) -> Grid:
     ]
     rows: Rows = []
     for place, rule in enumerate(rules.with_default):
-        counts = rule.tally
+        counts = rule.known_counts
         text = rule_text(rule, rules.columns, rule is rules.default)
         figures = (
             counts.precision,
@@ -46,7 +46,7 @@ def coverage_table(rules: RuleSet, title: str) -> Grid:
     is_mined = any(rule.p_value is not None for rule in rules.rules)
     rows: Rows = []
     for place, rule in enumerate(rules.with_default):
-        counts = rule.tally
+        counts = rule.known_counts
         head = prediction_text(rule.head) if rules.target else condition_text(rule.head, {})
         figures = Count(counts.p), Count(counts.n), counts.precision, counts.recall, rule.score
         ending = (counts.lift, rule.p_value) if is_mined else (counts.complete, counts.consistent)
@@ -66,6 +66,6 @@ def plural(count: float, noun: str) -> str:
 
 def training_accuracy(rules: RuleSet) -> str:
     """Of a decision list, whose rules share out the rows."""
-    counts = [rule.tally for rule in rules.with_default]
+    counts = [rule.known_counts for rule in rules.with_default]
     accuracy = sum(each.p for each in counts) / sum(each.p + each.n for each in counts)
     return f"Accuracy on the training rows: {accuracy:.1%}. `rulemine evaluate` estimates it on new rows."

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from rulemine.checking.confusion import Confusion
 from rulemine.data.text import read_document
-from rulemine.learning.evaluation import Evaluation, Result
+from rulemine.evaluation.confusion import Confusion
+from rulemine.evaluation.trials import Evaluation, Result
 from rulemine.limits import MAX_DOCUMENT_BYTES
 from rulemine.reports.grid import Cell, Count, Grid, Rows
 from rulemine.rules.documents import Fields, Json, loads

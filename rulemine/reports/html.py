@@ -7,8 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from rulemine.checking.anatomy import Anatomy
 from rulemine.checking.check import Report
+from rulemine.evaluation.funnels import Funnels
 from rulemine.reports.checks import example_lines, failure_text
 from rulemine.reports.grid import Count, Grid, shown
 from rulemine.reports.panels import heads_of, rules_panel
@@ -26,7 +26,7 @@ class Page:
     title: str
     lines: Sequence[str]
     grids: Iterable[Grid] = ()
-    anatomy: Anatomy | None = None
+    funnels: Funnels | None = None
     report: Report | None = None
     pictures: dict[str, bytes] = field(default_factory=dict)
     """SVG, by caption."""
@@ -44,24 +44,24 @@ def to_html(page: Page) -> str:
         "shown": lambda cell: printable(shown(cell)),
         "percent": lambda share: "–" if share is None else f"{share:.1%}",
     }
-    pictures, anatomy = dict(page.pictures), page.anatomy
-    if anatomy and (heads := heads_of(anatomy)):
+    pictures, funnels = dict(page.pictures), page.funnels
+    if funnels and (heads := heads_of(funnels)):
         caption = "A perfect rule lies in the top left corner, and guessing on the dotted line."
         some = f" The first {MAX_PANELS} of {len(heads)} heads are shown." if len(heads) > MAX_PANELS else ""
-        pictures[caption + some] = pn_plot([rules_panel(anatomy, head) for head in heads[:MAX_PANELS]], "svg")
+        pictures[caption + some] = pn_plot([rules_panel(funnels, head) for head in heads[:MAX_PANELS]], "svg")
     return environment.get_template("report.html.jinja").render(
         page=page,
         failures=[failure_text(failure) for failure in page.report.failures_of(None)]
         if page.report is not None
         else [],
-        declarations=list(declarations(anatomy.rules)) if anatomy else [],
-        rules=[_rule(anatomy, place, page.report) for place in range(len(anatomy.steps))] if anatomy else [],
+        declarations=list(declarations(funnels.rules)) if funnels else [],
+        rules=[_rule(funnels, place, page.report) for place in range(len(funnels.steps))] if funnels else [],
         pictures={caption: b64encode(svg).decode() for caption, svg in pictures.items()},
     )
 
 
-def _rule(anatomy: Anatomy, place: int, report: Report | None) -> dict[str, Any]:
-    rules, steps = anatomy.rules, anatomy.steps[place].tolist()
+def _rule(funnels: Funnels, place: int, report: Report | None) -> dict[str, Any]:
+    rules, steps = funnels.rules, funnels.steps[place].tolist()
     rule, is_default = rules.with_default[place], place == len(rules.rules)
     opening = "ELSE IF" if rules.ordered and place else "IF"
     first = (

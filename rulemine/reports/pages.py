@@ -5,14 +5,14 @@ from functools import reduce
 from operator import add
 from pathlib import Path
 
-from rulemine.checking.anatomy import dissect, dissect_file
 from rulemine.checking.check import Report
 from rulemine.checking.counts import for_checking
 from rulemine.checking.faults import UNREADABLE
 from rulemine.data.schema import ReadOptions
 from rulemine.data.sources import Data, name_of
 from rulemine.data.table import Table
-from rulemine.learning.evaluation import Evaluation
+from rulemine.evaluation.funnels import funnels_of, funnels_of_file
+from rulemine.evaluation.trials import Evaluation
 from rulemine.reports.checks import verdict
 from rulemine.reports.evaluations import confusion_grids, frontier_points, grids, to_json
 from rulemine.reports.html import Page, to_html
@@ -21,10 +21,10 @@ from rulemine.rules.model import RuleSet
 
 
 def rules_page(rules: RuleSet, table: Table, lines: list[str]) -> str:
-    anatomy = dissect(rules, table)
-    tables = confusion_grids(anatomy.confusion, ", on the training rows") if rules.default else ()
+    funnels = funnels_of(rules, table)
+    tables = confusion_grids(funnels.confusion, ", on the training rows") if rules.default else ()
     subject = f"for {rules.target} " if rules.target else ""
-    return to_html(Page(f"Rules {subject}from {Path(table.source).name}", lines, tables, anatomy))
+    return to_html(Page(f"Rules {subject}from {Path(table.source).name}", lines, tables, funnels))
 
 
 def check_page(report: Report, sources: Sequence[Data], reading: ReadOptions) -> str:
@@ -35,9 +35,9 @@ def check_page(report: Report, sources: Sequence[Data], reading: ReadOptions) ->
     )
     if not readable:
         return to_html(Page(title, [verdict(report)], report=report))
-    anatomy = reduce(add, (dissect_file(report.rules, each, for_checking(reading)) for each in readable))
-    tables = confusion_grids(anatomy.confusion) if report.rules.default and anatomy.confusion.rows else ()
-    return to_html(Page(title, [verdict(report)], tables, anatomy, report))
+    funnels = reduce(add, (funnels_of_file(report.rules, each, for_checking(reading)) for each in readable))
+    tables = confusion_grids(funnels.confusion) if report.rules.default and funnels.confusion.rows else ()
+    return to_html(Page(title, [verdict(report)], tables, funnels, report))
 
 
 def evaluation_page(evaluation: Evaluation, source: str) -> str:
@@ -49,6 +49,6 @@ def evaluation_page(evaluation: Evaluation, source: str) -> str:
         return to_html(
             Page(f"Evaluation on {source}", lines, grids(evaluation), pictures={"Up and left is better.": picture})
         )
-    if first.anatomy and len(first.trials) > 1:
+    if first.funnels and len(first.trials) > 1:
         lines.append("The rules shown are those of the last fold, counted on its test rows.")
-    return to_html(Page(f"Evaluation on {source}", lines, grids(evaluation), first.anatomy))
+    return to_html(Page(f"Evaluation on {source}", lines, grids(evaluation), first.funnels))

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rulemine.applying.prediction import Decisions, answers
 from rulemine.checking.counts import Totals
-from rulemine.checking.prediction import Decisions, answers
 from rulemine.data.arrays import as_text
 from rulemine.errors import InputError
 from rulemine.reports.grid import csv_cell, csv_line, shown

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from rulemine.learning.survey import Survey, Surveyed
+from rulemine.learners.survey import Survey, Surveyed
 from rulemine.reports.grid import Count, Grid, Rows
 from rulemine.rules.documents import Json
 from rulemine.rules.json_form import condition_json, value_json

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rulemine.data.schema import ColumnSpec
+from rulemine.data.spelling import GAP_WORDS, TRUTH_VALUES
 from rulemine.data.table import Column, Indices, Mask, Table
 from rulemine.rules.model import GAP_OPS, Condition, Counts, Op, Rule, RuleSet, Value
 from rulemine.rules.tokens import bare_value
@@ -29,9 +30,15 @@ def path_key(path: Value, spec: ColumnSpec) -> tuple[str, ...]:
     return tuple(map(spec.key, spec.steps(str(path))))
 
 
+def is_word(value: Value) -> bool:
+    return isinstance(value, str) and isinstance(bare_value(value), str) and value.lower() not in TRUTH_VALUES
+
+
 def names_words(condition: Condition) -> bool:
     """Then it takes a cell such as `NA` as a word too, whatever else the column holds."""
-    return any(isinstance(value, str) and isinstance(bare_value(value), str) for value in condition.values)
+    if condition.op in (Op.CONTAINS, Op.LACKS):
+        return str(condition.values[0]).lower() in GAP_WORDS
+    return any(map(is_word, condition.values))
 
 
 def gaps_of(condition: Condition, table: Table) -> Mask:

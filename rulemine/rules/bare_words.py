@@ -37,9 +37,16 @@ def doubts(rules: RuleSet, columns: Collection[str]) -> Iterator[Doubt]:
             for word in condition.values if len(condition.columns) == 1 else ():
                 if isinstance(word, Bare) and (meaning := _other_meaning(word, name, names)):
                     what, how = meaning
-                    cause = f"{str(word)!r} {what}, and is none of the labels of {name!r}."
+                    cause = f"{str(word)!r} {what}, and nothing shows it to be a label of {name!r}."
                     fix = f"For the label, write {in_quotes(word)} in quotes. {how}"
                     yield Doubt(Condition((name,), op, (word,)), RuleError(cause, rules.place_of(rule), fix))
+
+
+def refuse_doubts(rules: RuleSet) -> None:
+    """Where no data is at hand to settle them. A head is only ever written out, so it raises none."""
+    for doubt in doubts(rules, rules.columns):
+        if doubt.column != rules.target:
+            raise doubt.error
 
 
 def _other_meaning(word: str, column: str, names: set[str]) -> tuple[str, str] | None:
@@ -48,9 +55,9 @@ def _other_meaning(word: str, column: str, names: set[str]) -> tuple[str, str] |
         f"A rule compares a cell only with a value, so to compare {quote(column)} with {word}, "
         "add a column that holds the result, and test that: IF TRUE THEN result = true."
     )
-    if fold(word) in names - {fold(column)}:
+    if fold(word.strip("`[]$")) in names - {fold(column)}:
         return "names a column", by_new_column
-    if len(parts := _OPERATOR.split(word)) > 1 and any(fold(part) in names for part in parts):
+    if len(parts := _OPERATOR.split(word)) > 1 and any(fold(part.strip("`[]$ ")) in names for part in parts):
         return "reads as arithmetic on columns", by_new_column
     if (amount := split_unit(word)) and scales_number(amount[1]):
         return "reads as an amount", "For the amount, write it out in digits."

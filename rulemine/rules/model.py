@@ -123,7 +123,7 @@ class Rule:
     """Where it starts in a text file."""
 
     @property
-    def tally(self) -> Counts:
+    def known_counts(self) -> Counts:
         """Its counts, or zeros if it has none."""
         return self.counts or Counts(0, 0, 0, 0)
 

@@ -30,7 +30,8 @@ _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'", "�
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ].+)?")
 _MULTIPLIER = re.compile(
-    r"(?:(?i:k|bn|bln|mn|mln|mil|mio|mrd|(?:dozen|hundred|thousand|grand|(?:m|b|tr)illion|lakh|crore)s?)|MM?|B)\b|[百千万萬亿億]"
+    r"(?i:k|bn|bln|mn|mln|mil|mille|mila|mio|mrd|tsd|tausend|(?:dozen|hundred|thousand|grand|lakh|crore)s?)\b"
+    r"|(?i:(?:m|b|tr)il+[ijh]?(?:[oóõã]|ard))|(?:MM?|B)\b|[kKMT](?:[$€£]|EUR|USD|GBP|CHF)|[百千万萬亿億]"
 )
 
 
@@ -146,7 +147,7 @@ def is_stray(word: str) -> bool:
 
 def is_unit(text: str) -> bool:
     """Whether words after a number can be its unit, and are not more digits, arithmetic or thousands."""
-    return text != "k" and not any(re.match(r"[\d.*+^-]|[/x×]$", word) for word in text.split())
+    return text != "k" and not any(re.match(r"[\d.*+^_-]|['’]\d{3}|[/x×]$", word) for word in text.split())
 
 
 def scales_number(unit: str) -> bool:

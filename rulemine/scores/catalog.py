@@ -17,13 +17,13 @@ CONSISTENT = 1e12
 """Stands for p/0, which JSON cannot hold."""
 
 
-class Traits(NamedTuple):
+class ScoreTraits(NamedTuple):
     monotone: bool
     bound: Callable[..., Floats] | None
     stepwise: bool
 
 
-SCORES = Registry[Traits]("score")
+SCORES = Registry[ScoreTraits]("score")
 
 
 def score(
@@ -35,7 +35,7 @@ def score(
     A `monotone` score never falls with p nor rises with n, which lets exact searches prune more.
     A `stepwise` score compares a rule with the one that it refines.
     """
-    return SCORES.add(Traits(monotone, bound, stepwise))
+    return SCORES.add(ScoreTraits(monotone, bound, stepwise))
 
 
 EQUIVALENCES = (

@@ -8,8 +8,8 @@ import numpy as np
 
 from rulemine.data.table import Floats
 from rulemine.errors import InputError
-from rulemine.registry import CALL, Part
-from rulemine.scores.catalog import SCORES, Traits
+from rulemine.registry import CALL, Component
+from rulemine.scores.catalog import SCORES, ScoreTraits
 from rulemine.scores.coverage import Coverage
 
 PLACES = 12
@@ -25,7 +25,7 @@ _TERM = re.compile(
 
 class Term(NamedTuple):
     weight: float
-    part: Part[Traits]
+    part: Component[ScoreTraits]
 
     def bound(self, c: Coverage, fewest_negatives: Floats) -> Floats:
         traits = self.part.traits

@@ -1,5 +1,6 @@
 """The counts that scores are functions of, and arithmetic on them that is defined everywhere."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,13 +54,14 @@ def binary_entropy(q: Floats) -> Floats:
     return -times_log(q, q) - times_log(1 - q, 1 - q)
 
 
+_log_gamma = np.vectorize(math.lgamma, otypes=[float])
+
+
 def log_factorial(x: ArrayLike) -> Floats:
-    """log₂(x!) by Stirling's series, taken far enough up to be exact to twelve places."""
-    shift = 12
-    z = np.add(x, shift + 1.0)
-    series = (1 / 12 - (1 / 360 - (1 / 1260 - 1 / (1680 * z * z)) / (z * z)) / (z * z)) / z
-    shifted = (z - 0.5) * np.log(z) - z + 0.5 * np.log(2 * np.pi) + series
-    return np.asarray((shifted - np.log(np.prod([z - step for step in range(1, shift + 1)], axis=0))) / np.log(2))
+    """log₂(x!), also of fractions."""
+    # The counts of many rules repeat, and each call of lgamma passes through the interpreter.
+    distinct, places = np.unique(x, return_inverse=True)
+    return np.asarray(_log_gamma(distinct + 1.0)[places].reshape(np.shape(x)) / math.log(2))
 
 
 def log_choose(whole: ArrayLike, part: ArrayLike) -> Floats:

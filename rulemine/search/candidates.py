@@ -6,20 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from rulemine.counting.codes import NONE, Numbers
 from rulemine.data.table import Floats, Indices, Mask
+from rulemine.kernels.codes import NONE, Integers
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
     """Rule i is the body `stems[stem[i]]` with the feature `added[i]`. Most never need a body of their own."""
 
-    stems: Numbers
-    stem: Numbers
-    added: Numbers
+    stems: Integers
+    stem: Integers
+    added: Integers
     counts: Floats
     """p and n, in two rows."""
-    length: Numbers
+    length: Integers
     value: Floats
     """The score, with a row for each of its levels."""
 
@@ -42,7 +42,7 @@ class Candidates:
         return self.counts[1]
 
     @cached_property
-    def bodies(self) -> Numbers:
+    def bodies(self) -> Integers:
         """Each in the order in which it grew, after its padding."""
         return tidy(np.concatenate([self.stems[self.stem], self.added[:, None]], axis=1))
 
@@ -63,7 +63,7 @@ class Candidates:
         return self[self.ranking(count, by)]
 
 
-def tidy(bodies: Numbers) -> Numbers:
+def tidy(bodies: Integers) -> Integers:
     if bodies.min(initial=0) == NONE:
         bodies = np.take_along_axis(bodies, np.argsort(bodies != NONE, kind="stable"), axis=1)
     while bodies.size and bodies[:, 0].max() == NONE:
@@ -71,7 +71,7 @@ def tidy(bodies: Numbers) -> Numbers:
     return bodies
 
 
-def widened(bodies: Numbers, width: int) -> Numbers:
+def widened(bodies: Integers, width: int) -> Integers:
     return np.concatenate([np.full((len(bodies), width - bodies.shape[1]), NONE), bodies], axis=1)
 
 

@@ -13,16 +13,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rulemine.counting.codes import NONE, Numbers
 from rulemine.data.table import Floats, Mask
+from rulemine.kernels.codes import NONE, Integers
+from rulemine.objectives.chance import NO_TEST, Chance
+from rulemine.objectives.constraints import Constraints
 from rulemine.scores.combination import Score
 from rulemine.scores.coverage import Coverage
-from rulemine.scores.significance import evidence, evidence_needed
+from rulemine.scores.significance import evidence
 from rulemine.search.candidates import Candidates
 from rulemine.search.leaders import Leaders
 
 if TYPE_CHECKING:  # --help lists the searches, and must not wait for Numba
-    from rulemine.counting.counter import Counter
+    from rulemine.kernels.counter import Counter
 
 log = logging.getLogger(__name__)
 
@@ -41,21 +43,22 @@ class Goal:
     """What a search is to find, and what it may spend."""
 
     score: Score
+    constraints: Constraints
+    """Those for one class."""
+    chance: Chance = NO_TEST
     top: int = 1
     choices: int = 1
     """The number of features, for scores that count a rule's bits."""
-    max_length: int = 16
-    min_positives: float = 0
-    min_precision: float = 0
-    significance: float | None = None
-    evidence_per_bit: float = 0
-    """A rule must show this much evidence for each bit that it takes to name."""
     refine: str = "specialize"
     guide: Score | None = None
     """What steers a heuristic search, where that is not the score."""
     budget: float = math.inf
     """How many rules may be counted."""
     deadline: float = math.inf
+
+    @property
+    def max_length(self) -> int:
+        return self.constraints.max_length
 
 
 class Frame:
@@ -64,7 +67,7 @@ class Frame:
         counter: "Counter",
         goal: Goal,
         random: np.random.Generator,
-        describe: Callable[[Numbers], str] | None = None,
+        describe: Callable[[Integers], str] | None = None,
     ) -> None:
         """With `describe`, which words a body, each step is traced."""
         self.counter, self.goal, self.random, self.describe = counter, goal, random, describe
@@ -80,7 +83,7 @@ class Frame:
         value = self.goal.score(self.coverage(counts, none))
         return Candidates(np.zeros((1, 0), np.int64), none, none + NONE, counts, none, value)
 
-    def coverage(self, counts: Floats, length: Numbers) -> Coverage:
+    def coverage(self, counts: Floats, length: Integers) -> Coverage:
         return Coverage(counts[0], counts[1], self.counter.P, self.counter.N, length, self.goal.choices)
 
     def spend(self, rules: float) -> None:
@@ -91,7 +94,7 @@ class Frame:
             raise Stopped("time-limit")
         self.counted += rules
 
-    def evaluate(self, stems: Numbers, stem: Numbers, added: Numbers) -> Candidates:
+    def evaluate(self, stems: Integers, stem: Integers, added: Integers) -> Candidates:
         """Count and score each `stems[stem[i]]` with `added[i]`. `stem` is sorted."""
         self.spend(len(added) + len(stems) * self.counter.cost_of_stem)
         self.steps += 1
@@ -105,24 +108,19 @@ class Frame:
             log.info("step %d: best of %d is %s (%s)", self.steps, len(rules), self.describe(best.bodies[0]), figures)
         return rules
 
-    def evaluate_bodies(self, bodies: Numbers) -> Candidates:
+    def evaluate_bodies(self, bodies: Integers) -> Candidates:
         return self.evaluate(bodies, np.arange(len(bodies)), np.full(len(bodies), NONE))
 
     def supported(self, rules: Candidates) -> Mask:
-        return rules.p >= self.goal.min_positives if self.goal.min_positives else rules.p > 0
+        return rules.p >= self.goal.constraints.positives_needed(self.counter.P)
 
     def _acceptable(self, rules: Candidates) -> Candidates:
-        goal = self.goal
-        reaches = self.leaders.within_reach(rules.value, rules.p, rules.length)
-        fits = reaches & self.supported(rules) & (rules.length > 0) & (rules.length <= goal.max_length)
-        if goal.min_precision:
-            fits &= rules.p >= goal.min_precision * (rules.p + rules.n) - 1e-9
-        rules = rules[fits]
-        if not ((goal.significance or goal.evidence_per_bit) and len(rules)):
+        rules = rules[self.leaders.within_reach(rules.value, rules.p, rules.length) & (rules.length > 0)]
+        rules = rules[self.goal.constraints.admit(self.coverage(rules.counts, rules.length), self.counter.P)]
+        if not (self.goal.chance.evidence_per_bit and len(rules)):
             return rules
         bits = self.bits[rules.stems].sum(axis=1)[rules.stem] + self.bits[rules.added]
-        needed = np.maximum(evidence_needed(goal.significance or 1), goal.evidence_per_bit * bits)
-        return rules[evidence(self.coverage(rules.counts, rules.length)) >= needed]
+        return rules[self.goal.chance.is_beaten_by(evidence(self.coverage(rules.counts, rules.length)), bits)]
 
     def bound(self, rules: Candidates) -> Floats:
         return self.goal.score.bound(self.coverage(rules.counts, rules.length + 1))
@@ -136,7 +134,7 @@ class Frame:
             else has_room
         )
 
-    def promising(self, rules: Candidates) -> Candidates:
+    def improvable(self, rules: Candidates) -> Candidates:
         return rules[self.could_improve(rules)]
 
     def guide(self, rules: Candidates, parents: Candidates) -> Floats:
@@ -147,12 +145,12 @@ class Frame:
         before = float(parents.p[0] / parents.counts.sum()) if len(parents) == 1 else None
         return score(replace(self.coverage(rules.counts, rules.length), before=before))
 
-    def keys(self, stems: Numbers, stem: Numbers, added: Numbers) -> Numbers:
+    def keys(self, stems: Integers, stem: Integers, added: Integers) -> Integers:
         """A number for each body that is the same in whatever order its features were added."""
         return np.asarray(self.feature_keys[stems].sum(axis=1)[stem] + self.feature_keys[added])
 
     @cached_property
-    def feature_keys(self) -> Numbers:
+    def feature_keys(self) -> Integers:
         return np.append(np.random.default_rng(0).integers(-(2**62), 2**62, len(self.features)), 0)
 
     def best_unseen(self, rules: Candidates, count: int, by: Floats) -> Candidates:

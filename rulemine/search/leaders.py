@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from rulemine.counting.codes import NONE
 from rulemine.data.table import Floats, Mask
+from rulemine.kernels.codes import NONE
 from rulemine.search.candidates import Candidates
 
 if TYPE_CHECKING:  # --help lists the searches, and must not wait for Numba
-    from rulemine.counting.counter import Counter
+    from rulemine.kernels.counter import Counter
 
 
 class Found(NamedTuple):

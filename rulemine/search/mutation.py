@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulemine.counting.codes import NONE, Numbers
 from rulemine.data.table import Floats
+from rulemine.kernels.codes import NONE, Integers
 from rulemine.search.frame import Frame
 
 MAX_SLOTS = 8
@@ -15,7 +15,7 @@ NUDGE = 0.3
 
 
 class Population(NamedTuple):
-    bodies: Numbers
+    bodies: Integers
     odds: Floats
     """The running chance of drawing each feature."""
     spread: float
@@ -34,11 +34,11 @@ def random_rules(frame: Frame, count: int) -> Population:
     return Population(bodies, odds, float(np.ptp(np.quantile(singles, [0.5, 1]))) or 1.0)
 
 
-def _draw(frame: Frame, odds: Floats, count: int) -> Numbers:
+def _draw(frame: Frame, odds: Floats, count: int) -> Integers:
     return np.searchsorted(odds[:-1], frame.random.random(count))
 
 
-def mutate(frame: Frame, bodies: Numbers, odds: Floats, rate: float = 1) -> Numbers:
+def mutate(frame: Frame, bodies: Integers, odds: Floats, rate: float = 1) -> Integers:
     """Change one slot: an empty one gains a feature, and a full one loses its own or swaps it."""
     random, count = frame.random, len(bodies)
     rules, slots = np.arange(count), random.integers(bodies.shape[1], size=count)
@@ -52,7 +52,7 @@ def mutate(frame: Frame, bodies: Numbers, odds: Floats, rate: float = 1) -> Numb
     return np.where(repeats, NONE, changed)
 
 
-def fitness(frame: Frame, bodies: Numbers) -> Floats:
+def fitness(frame: Frame, bodies: Integers) -> Floats:
     rules = frame.evaluate_bodies(bodies)
     fits = frame.supported(rules) & (rules.length <= frame.goal.max_length)
     return np.where(fits, frame.guide(rules, frame.empty_rule())[0], -np.inf)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulemine.counting.codes import NONE, Numbers
 from rulemine.data.table import Indices, Mask
+from rulemine.kernels.codes import NONE, Integers
 from rulemine.search.candidates import Candidates, joined, tidy
 from rulemine.search.frame import BATCH, Frame
 
@@ -32,7 +32,7 @@ def steps(frame: Frame) -> Iterator[None]:
 
 class Refined(NamedTuple):
     children: Candidates
-    parent: Numbers
+    parent: Integers
     """For each child, its parent's place in the batch."""
 
 
@@ -99,13 +99,13 @@ def most_specific(frame: Frame) -> Candidates:
     return frame.evaluate_bodies(np.array([narrowest], np.int64))
 
 
-def extend(frame: Frame, rules: Candidates, stem: Numbers, added: Numbers) -> Candidates:
+def extend(frame: Frame, rules: Candidates, stem: Integers, added: Integers) -> Candidates:
     """Add the given features. This loses no rule that could be best: it only skips those with a shorter twin."""
     children = frame.evaluate(rules.bodies, stem, added)
     keep = frame.supported(children) & (children.length < frame.goal.max_length)
     if not frame.goal.score.may_reward_length:
         keep &= children.counts.sum(axis=0) < rules.counts.sum(axis=0)[stem]
-    return frame.promising(children[keep])
+    return frame.improvable(children[keep])
 
 
 def first_level(frame: Frame) -> Candidates:
@@ -113,13 +113,13 @@ def first_level(frame: Frame) -> Candidates:
     return extend(frame, frame.empty_rule(), np.zeros_like(features), features)
 
 
-def partners(firsts: Numbers, counts: Numbers) -> tuple[Numbers, Numbers]:
+def partners(firsts: Integers, counts: Integers) -> tuple[Integers, Integers]:
     """Pair each i with the `counts[i]` numbers from `firsts[i]` on."""
     stem = np.repeat(np.arange(len(counts)), counts)
     return stem, np.arange(len(stem)) + (firsts - np.cumsum(counts) + counts)[stem]
 
 
-def sibling_pairs(siblings: Candidates) -> Iterator[tuple[slice, Numbers, Numbers]]:
+def sibling_pairs(siblings: Candidates) -> Iterator[tuple[slice, Integers, Integers]]:
     """Pair each rule with the earlier ones of the same stem, a batch at a time, so that each set is met once.
 
     Yields the batch, and for each pair the rule's place in the batch and its partner's place among all.

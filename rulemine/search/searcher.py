@@ -1,23 +1,24 @@
 """A strategy with its goal, ready to be run on one set of rows after another."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
-from rulemine.counting.codes import NONE, Numbers
-from rulemine.counting.counter import Counter
 from rulemine.errors import InputError, unknown
 from rulemine.features.space import Space
-from rulemine.registry import Part
+from rulemine.kernels.codes import NONE, Integers
+from rulemine.kernels.counter import Counter
+from rulemine.objectives.chance import NO_TEST, Chance
+from rulemine.objectives.constraints import Constraints
+from rulemine.registry import Component
 from rulemine.rules.writing import body_text
 from rulemine.search.frame import Frame, Goal, Stopped
 from rulemine.search.leaders import Found
 from rulemine.search.refinement import REFINEMENTS
-from rulemine.search.strategies import SEARCHES, Traits
+from rulemine.search.strategies import SEARCHES, SearchTraits
 
 
-def choose_strategy(search: str, refine: str) -> Part[Traits]:
+def choose_strategy(search: str, refine: str) -> Component[SearchTraits]:
     strategy = SEARCHES.parse(search)
     if refine not in REFINEMENTS:
         raise unknown("refinement", refine, REFINEMENTS, "--refine")
@@ -31,7 +32,7 @@ def choose_strategy(search: str, refine: str) -> Part[Traits]:
 @dataclass
 class Searcher:
     space: Space
-    strategy: Part[Traits]
+    strategy: Component[SearchTraits]
     goal: Goal
     random: np.random.Generator
     trace: bool = False
@@ -41,13 +42,13 @@ class Searcher:
     def limit_text(self, limit: str) -> str:
         return f"--budget of {self.goal.budget:,.0f} rules" if limit == "budget" else limit
 
-    def find(self, counter: Counter, **changes: Any) -> list[Found]:
-        """The best rules, best first. `changes` are to the goal, for this search alone."""
+    def find(self, counter: Counter, constraints: Constraints, chance: Chance = NO_TEST) -> list[Found]:
+        """The best rules, best first."""
 
-        def describe(body: Numbers) -> str:
+        def describe(body: Integers) -> str:
             return body_text(self.space.conditions(counter.features[body[body != NONE]]), {})
 
-        goal = replace(self.goal, choices=len(self.space.features), **changes)
+        goal = replace(self.goal, choices=len(self.space.features), constraints=constraints, chance=chance)
         frame = Frame(counter, goal, self.random, describe if self.trace else None)
         try:
             if len(counter.features) and counter.P and frame.goal.max_length > 0:

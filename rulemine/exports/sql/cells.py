@@ -8,7 +8,8 @@ import numpy as np
 
 from rulemine.data.schema import Kind
 from rulemine.data.spelling import BLANKS
-from rulemine.exports.common import gaps_in, undecided_gap
+from rulemine.data.times import unit_seconds
+from rulemine.exports.common import gaps_in, undecided_gap, values_for_gaps
 from rulemine.exports.sql.engines import Engine
 from rulemine.rules.model import Condition, Op, RuleSet, Value
 from rulemine.rules.writing import plain_text
@@ -66,8 +67,18 @@ class MeasuredCell(Cell):
         super().__init__(name, rules, engine)
         self.template = {Kind.NUMERIC: "number", Kind.DATE: "date"}.get(self.spec.kind or Kind.NUMERIC, "seconds")
         self.value = self.of(self.template)
+        self.is_read = f"{self.value} IS NOT NULL"
+        if engine.has(check := f"is_{self.template}"):
+            self.is_read = f"({self.of(check)}) AND {self.is_read}"
+        if self.spec.kind is Kind.NUMERIC and (length := unit_seconds(self.spec.unit)):
+            seconds = self.of("seconds")
+            self.value = f"COALESCE(ROUND({seconds} / {plain_text(length)}, 9), {self.value})"
+            self.is_read = f"CASE WHEN {seconds} IS NOT NULL THEN 1 WHEN {self.is_read} THEN 1 ELSE 0 END = 1"
         if self.spec.missing:
             self.value = f"CASE WHEN NOT {self.spells(self.gaps.words)} THEN {self.value} END"
+            self.is_read = f"CASE WHEN {self.spells(self.gaps.words)} THEN 1 WHEN {self.is_read} THEN 1 ELSE 0 END = 1"
+        for value in values_for_gaps(self.spec):
+            self.value = f"NULLIF({self.value}, {self._literal(value)})"
 
     @property
     def is_gap(self) -> str:
@@ -104,12 +115,9 @@ class MeasuredCell(Cell):
 
     def guards(self) -> Iterator[Guard]:
         yield from super().guards()
-        is_read = f"{self.value} IS NOT NULL"
-        if self.sql.has(check := f"is_{self.template}"):
-            is_read = f"({self.of(check)}) AND {is_read}"
         noun = {"number": "a plain number", "date": "an ISO date", "seconds": "a time such as 01:30:00"}[self.template]
         yield (
-            f"NOT {self.spells([*self.gaps.words, '-nan'])} AND NOT ({is_read})",
+            f"NOT {self.spells([*self.gaps.words, '-nan'])} AND NOT ({self.is_read})",
             f"a cell of {self.name} is not {noun}",
         )
         if self.spec.decimal == "comma" and self.sql.has("is_text"):

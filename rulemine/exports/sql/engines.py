@@ -22,6 +22,7 @@ _CLOCK_SECONDS = """ROUND(CASE WHEN SUBSTR(_t, 1, 1) = '-' THEN -1 ELSE 1 END * 
     + CAST(COALESCE(NULLIF(SUBSTR(_t, INSTR(_t, ':') + 4), ''), '0') AS DOUBLE)), 6)"""
 _INTERVAL_SECONDS = "ROUND(EXTRACT(EPOCH FROM CAST(_t AS INTERVAL)), 6)"
 _INTERVAL = f"'^(-?[0-9]+ days?|(-?[0-9]+ days? )?[-+]?{_CLOCK})$'"
+_ISO = "^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[1-3][0-9])([T ][0-9]{2}:[0-9:.]+)?"
 _DAY_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 
 
@@ -46,11 +47,12 @@ class Engine:
         "join": "_s || _other",
         "find": "STRPOS(_s, _part)",
         "has_any": "REGEXP_MATCHES(_s, '[' || _characters || ']')",
-        "is_bracketed": "SUBSTR(_t, 1, 1) = '['",
+        "is_bracketed": "(SUBSTR(_t, 1, 1) IN ('[', '{') OR SUBSTR(_t, 1, 2) IN ('()', '('''))",
         # A float of single precision goes through text, as it does in `predict`, so that 0.7 stays 0.7.
         "number": "CASE WHEN REGEXP_MATCHES(_t, '[0-9]|[Ii]nf') THEN CAST(_t AS DOUBLE) END",
-        "date": """CASE WHEN REGEXP_MATCHES(_t, ':.*[-+Z]') THEN CAST(_t AS TIMESTAMPTZ) AT TIME ZONE 'UTC'
-            WHEN REGEXP_MATCHES(_t, '^[0-9]{4}-') THEN CAST(_t AS TIMESTAMP) END""",
+        "date": f"""CASE WHEN REGEXP_MATCHES(_t, '{_ISO}$') THEN CAST(_t AS TIMESTAMP)
+            WHEN REGEXP_MATCHES(_t, '{_ISO} ?(Z|UTC|[-+][0-9:]+)$') THEN
+                CAST(_t AS TIMESTAMPTZ) AT TIME ZONE 'UTC' END""",
         "date_literal": "CAST(_s AS TIMESTAMP)",
         "seconds": f"CASE WHEN REGEXP_MATCHES(_t, '^-?{_CLOCK}$') THEN {_CLOCK_SECONDS} END",
         "fail": "CAST(CAST(_s AS BIGINT) AS TEXT)",
@@ -143,7 +145,6 @@ def _unicode_escape(character: str) -> str:
 
 
 _TIMESTAMP_COLUMNS = "FROM information_schema.columns WHERE table_schema = DATABASE() AND column_name = _name"
-_ISO = "^[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9:.]+)?"
 
 
 class MySQL(Engine):
@@ -160,8 +161,8 @@ class MySQL(Engine):
         "replace_pattern": "REGEXP_REPLACE(_s, _pattern, _new)",
         "has_any": "_s REGEXP CONCAT('[', _characters, ']')",
         "number": """CASE WHEN _t REGEXP '^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$'
-            THEN CAST(_x AS DOUBLE) END""",
-        "is_single": "CAST(_t AS DOUBLE) <> _x",
+            THEN IF(CHARSET(_x) = 'binary', CAST(_x AS DOUBLE), CAST(_t AS DOUBLE)) END""",
+        "is_single": "CHARSET(_x) = 'binary' AND CAST(_t AS DOUBLE) <> _x",
         "date": f"""CASE WHEN CHARSET(_x) = 'binary' AND (SELECT MIN(data_type = 'timestamp') {_TIMESTAMP_COLUMNS})
                 THEN TIMESTAMP '1970-01-01 00:00:00' + INTERVAL UNIX_TIMESTAMP(_x) * 1000000 MICROSECOND
             WHEN _t REGEXP '{_ISO}Z?$' THEN CAST(REPLACE(_t, 'Z', '') AS DATETIME(6))
@@ -199,6 +200,7 @@ class SQLite(Engine):
         # DATETIME would round the fraction of a second, so that is put back as it was written.
         "date": f"""CASE WHEN _t GLOB '{_DAY_GLOB}*' THEN DATETIME(SUBSTR(_t, 1, 19) || {_ZONE})
             || RTRIM(SUBSTR(_t, 20, LENGTH(SUBSTR(_t, 20)) - LENGTH({_ZONE})), '.0') END""",
+        "is_date": "DATE(SUBSTR(_t, 1, 10), '+0 days') IS SUBSTR(_t, 1, 10)",
         "date_literal": "_s",
         "seconds": _SQLITE_SECONDS,
         "is_text": "TYPEOF(_x) = 'text'",
@@ -229,14 +231,16 @@ class Portable(DuckDB):
         "trim_start": "LTRIM(_s, _characters)",
         "find": "INSTR(_s, _part)",
         "has_any": None,
-        "is_bracketed": "SUBSTR(_t, 1, 1) = '['",
         # SQLite would lose digits of a float on the way through text.
         "number": """CASE WHEN TYPEOF(_x) = 'real' THEN CAST(_x AS DOUBLE)
             WHEN CAST(_x AS TEXT) GLOB '*[0-9f]*' THEN CAST(CAST(_x AS TEXT) AS DOUBLE) END""",
-        "is_number": "TYPEOF(_x) <> 'text' OR (JSON_VALID(_t) AND LTRIM(_t, '-+.0123456789eE') = '')",
+        # With a digit before it, any number is valid JSON.
+        "is_number": """TYPEOF(_x) <> 'text'
+            OR (LTRIM(_t, '-+.0123456789eE') = '' AND JSON_VALID('1' || LTRIM(_t, '-+')))""",
         # Without their closing zeros, a date and its midnight are the same text.
         "date": f"CASE WHEN _t GLOB '{_DAY_GLOB}*' THEN RTRIM({_IN_UTC}, '0:. ') END",
-        "is_date": f"LTRIM(SUBSTR({_IN_UTC}, 11), ' 0123456789:.') = '' AND SUBSTR(_t, 14, 1) IN ('', ':')",
+        "is_date": f"""LTRIM(SUBSTR({_IN_UTC}, 11), ' 0123456789:.') = '' AND SUBSTR(_t, 14, 1) IN ('', ':')
+            AND SUBSTR(_t, 6, 2) BETWEEN '01' AND '12' AND SUBSTR(_t, 9, 2) BETWEEN '01' AND '31'""",
         "date_literal": "RTRIM(_s, '0:. ')",
         "seconds": _SQLITE_SECONDS,
         "is_text": "TYPEOF(_x) IN ('text', 'VARCHAR')",

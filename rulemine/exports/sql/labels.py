@@ -1,6 +1,5 @@
 """A cell of labels in SQL, folded as `predict` folds it."""
 
-import string
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
@@ -143,8 +142,9 @@ class LabelCell(Cell):
         if self.sql.has("has_any"):
             characters = "".join(sorted(unusual)) + f"{chr(folding.STYLED[0])}-{chr(folding.STYLED[-1])}"
             return self.sql("has_any", s=self.text, characters=self.sql.string(characters))
-        known = alphabet | set(string.printable[:-2]) | set(self.ordinary) | marks
-        return f"{self._after(self.trimmed, known)} <> ''"
+        return " OR ".join(
+            f"{self.sql('find', s=self.text, part=self.sql.string(each))} > 0" for each in sorted(unusual)
+        )
 
     def _after(self, cell: str, characters: Collection[str]) -> str:
         return self.sql("trim_start", s=cell, characters=self.sql.string("".join(sorted(characters))))

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from rulemine.registry import Function, Registry
 
 
-class Traits(NamedTuple):
+class SearchTraits(NamedTuple):
     exact: bool
     refines: bool
     budgets: float
 
 
-SEARCHES = Registry[Traits]("search")
+SEARCHES = Registry[SearchTraits]("search")
 
 
 def search(*, exact: bool = False, refines: bool = False, budgets: float = math.inf) -> Callable[[Function], Function]:
@@ -23,7 +23,7 @@ def search(*, exact: bool = False, refines: bool = False, budgets: float = math.
 
     An exact one has a default budget, of which a heuristic that may run long can ask for a multiple.
     """
-    return SEARCHES.add(Traits(exact, refines, 1 if exact else budgets))
+    return SEARCHES.add(SearchTraits(exact, refines, 1 if exact else budgets))
 
 
 for _module in pkgutil.iter_modules(__path__):

@@ -37,4 +37,4 @@ def _explore(frame: Frame, priority: Callable[[Candidates], Floats]) -> None:
         rules, waiting, choices = waiting[order[:taken]], waiting[order[taken:]], choices[:taken]
         stem, partner = partners(np.zeros_like(choices), choices)
         children = extend(frame, rules, stem, features[partner])
-        waiting = joined([frame.promising(waiting), children])
+        waiting = joined([frame.improvable(waiting), children])

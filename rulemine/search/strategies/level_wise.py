@@ -9,7 +9,7 @@ from rulemine.search.strategies import search
 def level_wise(frame: Frame) -> None:
     """APRIORI: keeps the rules of one more condition all of whose parts were kept"""
     level = [first_level(frame)]
-    while level := [kept for siblings in level if len(kept := frame.promising(siblings))]:
+    while level := [kept for siblings in level if len(kept := frame.improvable(siblings))]:
         known = np.sort(np.concatenate([frame.keys(each.stems, each.stem, each.added) for each in level]))
         following = []
         for siblings in level:

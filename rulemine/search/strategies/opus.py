@@ -1,7 +1,7 @@
 import numpy as np
 
-from rulemine.counting.codes import Numbers
 from rulemine.data.table import Mask
+from rulemine.kernels.codes import Integers
 from rulemine.search.candidates import Candidates
 from rulemine.search.frame import Frame
 from rulemine.search.refinement import extend, first_level, sibling_pairs
@@ -31,7 +31,7 @@ def _branch(frame: Frame, siblings: Candidates, parents: Candidates) -> None:
             _branch(frame, extend(frame, rules, stem[worth], siblings.added[partner[worth]]), rules)
 
 
-def _could_lead(frame: Frame, siblings: Candidates, parents: Candidates, first: Numbers, second: Numbers) -> Mask:
+def _could_lead(frame: Frame, siblings: Candidates, parents: Candidates, first: Integers, second: Integers) -> Mask:
     """Whether the union of two siblings, or a rule below it, could be among the best. Nothing is counted."""
     one, other = siblings.counts.take(first, 1), siblings.counts.take(second, 1)
     counts, length = np.minimum(one, other), siblings.length[first] + frame.sizes[siblings.added[second]]

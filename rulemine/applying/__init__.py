@@ -1,0 +1,1 @@
+"""Applying rules to a stream of rows: reading what they need, and deciding each row."""

@@ -1,0 +1,1 @@
+"""How well rules do on rows: folds, trials and their figures."""

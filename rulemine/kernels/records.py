@@ -1,0 +1,99 @@
+"""The arguments of the kernel that improves a body. They are apart from it so that they need no compiler."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulemine.data.table import Floats
+from rulemine.kernels.codes import FEATURE, SET_CODES, Bits, Codes, Features, Integers
+
+FIXED_ANSWER, FITTED_SHARE, FITTED_POINTS = range(3)
+"""The forms of gain. A rule names a class, gives the share of a class among its rows, or adds points to them."""
+
+DAMPING, KEPT_SHARE, FIRST_KEPT = range(3)
+"""The columns of a table of attempts. An attempt keeps a run of the body's conditions, and regrows it from there with
+some damping, or not at all if that is 0."""
+
+
+class RowStatistics(NamedTuple):
+    """A row's benefit from the rule is `losses[row] - weights[row] * new_losses[labels[row]]`."""
+
+    losses: Floats
+    weights: Floats
+    labels: NDArray[np.int32]
+    new_losses: Floats
+    groups: Bits
+    """Shape (3, words): the rows that may gain, those that may lose, and those that only count for the limits."""
+
+
+class CodedFeatures(NamedTuple):
+    """The features to choose from, and the coded rows that they test."""
+
+    codes: Codes
+    """Shape (axes, rows)."""
+    row_codes: Codes
+    """The same with the shape (rows, axes), since a histogram reads whole rows."""
+    offsets: NDArray[np.uint32]
+    features: Features
+    set_axes: Integers
+    """The axes on which value sets are made as they are needed."""
+    set_bits: Floats
+    """Shape (set axes, 2, labels): the bits of IN and NOT IN with so many labels; infinite if not allowed."""
+
+
+class Gain(NamedTuple):
+    """How sums over a rule's rows become the fall of the loss."""
+
+    form: int
+    positive: int
+    """The class whose rows are positives."""
+    assumed: float = 0.0
+    """Under FITTED_SHARE, the share of positives that `new_losses` assumes. Under FITTED_POINTS, the total weight."""
+    prior: float = 0.0
+    smoothing: float = 0.0
+    """The weight that pulls a fitted share towards the prior, or points towards zero."""
+
+
+class Terms(NamedTuple):
+    """What a body gains, what it costs, and the limits that it must keep."""
+
+    gain: Gain
+    bit_price: float
+    condition_price: float
+    rule_price: float
+    max_length: int
+    min_positives: float
+    min_precision: float
+    counts_gaps_against: bool
+    """A condition is true of a losing row's gap, as under `--missing pessimistic`."""
+
+
+class Effort(NamedTuple):
+    sample_rows: int
+    """While a body grows, about so many rows stand for each group."""
+    bits_in_growth: float
+    """The share of a condition's bits that count against it then."""
+    worth_polishing: float
+    """A grown body with less than this share of the best value so far is given up."""
+
+
+class Workspace(NamedTuple):
+    best: Features
+    trial: Features
+    """Its last slot holds the condition that a scan has found."""
+    covers: Bits
+    """The rows that each slot of `trial` is true of."""
+    cover: Bits
+    histogram: Floats
+    """Shape (slots, 4): running sums of the statistics over the codes of each axis."""
+    order: Integers
+    ratios: Floats
+
+    @staticmethod
+    def of(coded: CodedFeatures, max_length: int) -> "Workspace":
+        words, slots = coded.codes.shape[1] // 64, max_length + 1
+        best, trial = np.zeros((2, slots), FEATURE)
+        covers, cover = np.zeros((slots, words), np.uint64), np.zeros(words, np.uint64)
+        histogram = np.zeros((coded.offsets[-1], 4))
+        return Workspace(best, trial, covers, cover, histogram, np.zeros(SET_CODES, np.int64), np.zeros(SET_CODES))

@@ -1,0 +1,32 @@
+"""Repeating an optimiser's passes, with the two halves of a long list side by side."""
+
+from rulemine import progress, tuning
+from rulemine.learners.decision_list.optimizer import Optimizer
+from rulemine.learners.decision_list.rule_list import RuleList
+from rulemine.parallel import in_threads
+
+
+def improve(optimizer: Optimizer, passes: int, jobs: int | None, reprices: bool = True) -> None:
+    """Until a pass gains too little to be worth another."""
+    for _ in range(passes):
+        price = optimizer.price
+        before, loss = optimizer.cost(price), optimizer.rules.total_loss
+        if len(optimizer.rules) < tuning.LONG_LIST:
+            optimizer.make_pass()
+        else:
+            _pass_in_halves(optimizer, jobs)
+        if reprices:
+            optimizer.price = optimizer.fair_price()
+        progress.report(f"optimising: {len(optimizer.rules)} rules")
+        if before - optimizer.cost(price) <= tuning.SETTLED * (before - loss):
+            return
+
+
+def _pass_in_halves(optimizer: Optimizer, jobs: int | None) -> None:
+    """Each half sees the other as it was before. In a long list few changes clash, and the next pass mends those."""
+    rules = optimizer.rules
+    middle = len(rules) // 2
+    halves = optimizer.for_part(0, middle), optimizer.for_part(middle, len(rules))
+    list(in_threads(Optimizer.make_pass, halves, jobs))
+    listing = halves[1].rules.listing()._replace(entries=halves[0].own_entries + halves[1].own_entries)
+    optimizer.rules = RuleList(rules.problem, rules.loss, listing)

@@ -1,0 +1,91 @@
+"""How a table becomes an optimised list of decisions.
+
+The amount of work depends on the table alone, and never on the clock or the number of threads.
+"""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from rulemine import tuning
+from rulemine.features.sharpening import sharpened
+from rulemine.learners.covering.loop import Covering
+from rulemine.learners.decision_list.budgets import fit_budgets, keep_limits
+from rulemine.learners.decision_list.optimizer import Optimizer
+from rulemine.learners.decision_list.passes import improve
+from rulemine.learners.decision_list.teacher import teach
+from rulemine.learners.problem import Listing, Problem
+from rulemine.learners.task import Task
+from rulemine.objectives.losses import Mistakes
+from rulemine.objectives.objective import Objective
+from rulemine.parallel import in_threads
+from rulemine.search.searcher import Searcher
+
+
+def first_list(task: Task, searcher: Searcher) -> Optimizer:
+    """A list that is fitted to the real rows, with no regard yet for the limits on counts or the budgets."""
+    objective = replace(task.objective, constraints=task.objective.constraints.only_length())
+    shaped = _shaped_on_sample(task, objective, searcher)
+    problem, listing = _with_finer_thresholds(task, shaped.rules.listing())
+    optimizer = Optimizer(problem, objective, listing, shaped.random, shaped.deadline)
+    improve(optimizer, tuning.FINISHING_PASSES, task.settings.jobs)
+    return optimizer
+
+
+def final_list(task: Task, optimizer: Optimizer) -> Listing:
+    """The list after it has been steadied by a teacher, and brought within the limits."""
+    real, objective, random = optimizer.problem, task.objective, optimizer.random
+    if time.monotonic() < optimizer.deadline and (lesson := teach(optimizer, objective.loss, task.settings.jobs)):
+        # Made-up rows are harder to overfit, so on them rules are cheaper and need less evidence.
+        price = optimizer.price * tuning.TAUGHT_PRICE**lesson.trust
+        taught = replace(optimizer.objective, chance=objective.chance * (1 - lesson.weight))
+        optimizer = Optimizer(lesson.problem, taught, optimizer.rules.listing(), random, optimizer.deadline)
+        optimizer.price = price
+        improve(optimizer, tuning.TAUGHT_PASSES, task.settings.jobs, reprices=False)
+    # A change to one rule can leave another with a needless condition, or with no rows.
+    optimizer.sweep(0)
+    fit_budgets(optimizer, objective.constraints)
+    final = Optimizer(real, objective, optimizer.rules.listing(), random, optimizer.deadline)
+    # Conditions that only made-up rows need would puzzle a reader.
+    final.prune()
+    keep_limits(final)
+    return final.rules.listing()
+
+
+def _shaped_on_sample(task: Task, objective: Objective[Mistakes], searcher: Searcher) -> Optimizer:
+    """Covering starts two lists, since no small change can find out which class is best left to the default."""
+    sample, settings = task.problem.sample(tuning.SEARCH_ROWS).merged(), task.settings
+    rules_per_class = max(1, tuning.COVERING_RULES // sample.classes)
+    has_choice = (
+        sample.rest is None
+        and not settings.recipe.best_first
+        and sample.totals.max() > tuning.LARGE_CLASS * sample.weight
+    )
+    starts = [
+        Covering(sample, objective, searcher, settings, rules_per_class).learn(largest_first)
+        for largest_first in ([False, True] if has_choice else [False])
+    ]
+
+    def started(number: int) -> Optimizer:
+        random = np.random.default_rng([settings.seed, number])
+        optimizer = Optimizer(sample, objective, starts[number], random, settings.deadline)
+        improve(optimizer, tuning.STARTING_PASSES, jobs=1)
+        return optimizer
+
+    optimizers = list(in_threads(started, range(len(starts)), settings.jobs))
+    lowest_price = min((each.price for each in optimizers), key=lambda price: price.per_bit.max())
+    best = min(optimizers, key=lambda each: each.cost(lowest_price))
+    improve(best, tuning.SHAPING_PASSES, settings.jobs)
+    return best
+
+
+def _with_finer_thresholds(task: Task, listing: Listing) -> tuple[Problem, Listing]:
+    """All the rows, with every class boundary near the list's thresholds unless the user has limited those."""
+    problem = task.problem
+    if "max_thresholds" not in task.settings.given:
+        space, bodies = sharpened(problem.space, task.source, [entry.body for entry in listing.entries])
+        entries = [entry._replace(body=body) for entry, body in zip(listing.entries, bodies, strict=True)]
+        problem, listing = replace(problem, space=space, data=space.data), listing._replace(entries=entries)
+    # Merging only makes the order of rows irrelevant, and a sample has already made it matter.
+    return problem.merged() if problem.rows <= tuning.SEARCH_ROWS else problem, listing

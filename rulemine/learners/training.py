@@ -1,0 +1,104 @@
+"""Reading a table to learn from, and saying what was read."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rulemine.applying.reading import open_rows
+from rulemine.data.reader import read_table
+from rulemine.data.schema import MEASURED, ColumnSpec, Kind
+from rulemine.data.sources import Data, rereadable
+from rulemine.data.table import Table
+from rulemine.errors import InputError
+from rulemine.learners.settings import Settings
+from rulemine.options.reading import declared_columns, read_options
+from rulemine.rules.files import load
+from rulemine.rules.parsing import parse_condition
+from rulemine.rules.resolving import kind_implied
+
+log = logging.getLogger(__name__)
+
+LISTED = 6
+
+
+def read_training(
+    data: Data, given: Mapping[str, Any], labelled: bool = True, needed: Sequence[str] = ()
+) -> tuple[Table, Settings]:
+    """`given` are options that have been checked."""
+    start, columns = given.get("start"), declared_columns(given)
+    if isinstance(start, str | os.PathLike):
+        start = load(os.fspath(start), given.get("target"), columns)
+    settings = replace(Settings.among(given), start=start, given=given)
+    # Rules to start from and a head say how their columns are to be read.
+    implied: dict[str, ColumnSpec] = {}
+    for _, condition in start.conditions(heads=True) if start else ():
+        implied |= {name: start.columns[name] for name in condition.columns if start and condition.values}
+    in_head: tuple[str, ...] = ()
+    if settings.head:
+        if settings.positive is not None or settings.target:
+            raise InputError("a head names its own column and class.", "--head", "Leave out --target and --class.")
+        head, units = parse_condition(settings.head, "--head")
+        in_head = head.columns
+        implied |= units
+        if head.values and not head.bounds and (kind := kind_implied([head])) not in MEASURED:
+            implied |= dict.fromkeys(in_head, ColumnSpec(kind))
+    target = None if in_head else given.get("target") or (start.target if start else None)
+    if target in implied:
+        implied[target] = replace(implied[target], kind=None)
+    reading = replace(read_options(given), columns=implied | columns)
+    if start:
+        data = rereadable(data)
+        # Opening the data for these rules shows what they lack, with their own lines.
+        with open_rows(start, start.columns, data, reading):
+            pass
+    table = read_table(
+        data,
+        reading,
+        target,
+        labelled=labelled and not in_head,
+        needed=[*needed, *(start.columns if start else ()), *in_head],
+    )
+    table = replace(table, left_out={**table.left_out, **{table.column(name).name: "in the head" for name in in_head}})
+    if len(table.columns) < 2 and not table.left_out:
+        fix = "If the file has more, name what stands between them with --separator."
+        raise InputError(f"there is only the one column {next(iter(table.columns))[:60]!r}.", table.source, fix)
+    if start:
+        settings = replace(settings, start=start.renamed({name: table.column(name).name for name in start.columns}))
+    _summarize(table, chosen=target is not None)
+    return table, settings
+
+
+def _summarize(table: Table, chosen: bool) -> None:
+    tested = [table.columns[name] for name in table.tested]
+    kinds = Counter(column.spec.kind for column in tested)
+    gaps = sum(np.count_nonzero(column.gaps) for column in tested)
+    columns = ", ".join(f"{kinds[kind]:,} {kind}" for kind in Kind if kinds[kind]) or "none"
+    weights = "" if table.weights is None else f" of total weight {table.weights.sum():,g}"
+    log.info(
+        "Read %s rows%s from %s. Columns to test: %s. Gaps: %s.",
+        f"{table.rows:,}",
+        weights,
+        table.source,
+        columns,
+        f"{gaps:,}",
+    )
+    if table.target:
+        column = table.columns[table.target]
+        sizes = np.bincount(column.values[column.values >= 0], minlength=len(column.labels))
+        classes = _some([f"{column.labels[code]} ({sizes[code]:,})" for code in np.argsort(-sizes, kind="stable")])
+        log.info("The class is %s: %s.%s", table.target, classes, "" if chosen else " --target names another.")
+        if gap := next((label for label in column.labels if label in ("NA", "N/A", "NaN", "NULL")), None):
+            log.warning("%s is read as a class. If it marks a gap, give --missing-value %s.", gap, gap)
+    for reason in dict.fromkeys(table.left_out.values()):
+        names = _some([name for name, why in table.left_out.items() if why == reason])
+        way_back = " --keep-identifiers keeps such columns." if reason in ("identifier", "row counter") else ""
+        log.info("Left out (%s): %s.%s", reason, names, way_back)
+
+
+def _some(items: list[str]) -> str:
+    return ", ".join(items[:LISTED]) + (f" and {len(items) - LISTED:,} more" if len(items) > LISTED else "")

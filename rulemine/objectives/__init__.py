@@ -1,0 +1,1 @@
+"""What makes one model better than another: a loss, a price for conditions, constraints and a test for chance."""
