@@ -58,11 +58,13 @@ STEADY_ROWS = 300
 """From so many rows for each condition on, the teacher fades out, since it no longer changes the accuracy."""
 NEARLY_EXACT = 0.03
 """Below this share of the default's mistakes it fades out too, since it would only lengthen the list."""
+SEPARATION = 5
+"""The teacher has no say on a class if naming its rows takes so many times the bits of rules that separate it."""
 USELESS_TEACHER = 6
 """A forest is of no use if its mistakes exceed the list's by so many times the list's price."""
 TEACHER_SHARE = 0.65
 """The share of the weight that goes to made-up rows."""
-TAUGHT_PRICE = 0.43
+TAUGHT_PRICE = 0.4
 """What is left of the price under a teacher that is trusted in full."""
 MADE_UP_ROWS = 4_000
 """There are so many on top of one for each real row."""

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rulemine import tuning
-from rulemine.data.table import Floats, Indices
+from rulemine.data.table import Floats, Indices, Mask
 from rulemine.kernels.codes import Coded, Codes, exact, pad, padded
 from rulemine.learners.decision_list.forest import Forest
 from rulemine.learners.decision_list.made_up_rows import made_up_rows
 from rulemine.learners.decision_list.optimizer import Optimizer
+from rulemine.learners.decision_list.rule_list import RuleList
 from rulemine.learners.problem import Problem
 from rulemine.objectives.losses import Mistakes
 
@@ -49,12 +50,35 @@ def teach(optimizer: Optimizer, loss: Mistakes, jobs: int | None) -> Lesson | No
         return None
     made_up = made_up_rows(problem, problem.weights * loss.miss_costs[problem.labels], random)
     labels, margins = forest.answer(made_up, jobs)
+    # Random splits rarely hit the one threshold that sets a rare class apart, so the list keeps such a class.
+    own = _answers_of(optimizer, made_up)
+    is_kept = _is_separated(optimizer.rules)[own]
+    labels[is_kept], margins[is_kept] = own[is_kept], len(forest.trees)
     # A row counts for as much as the trees agree on it.
     is_decided, lesson = (margins > 0) & (loss.miss_costs[labels] > 0), Lesson(problem, trust)
     made_up, labels, margins = made_up[:, is_decided], labels[is_decided], margins[is_decided]
     share = tuning.TEACHER_SHARE * lesson.weight
     weights = share * (problem.totals @ loss.miss_costs) * margins / margins.sum() / loss.miss_costs[labels]
     return lesson._replace(problem=_joined(problem, 1 - share, made_up, labels, weights))
+
+
+def _is_separated(rules: RuleList) -> Mask:
+    """For each class, whether rules that are far shorter than a list of its rows pick it out almost exactly."""
+    arrays, problem = rules.arrays, rules.problem
+    wrong = problem.weights * (arrays.row_heads != problem.labels)
+    mistakes = sum(np.bincount(classes, wrong, problem.classes) for classes in (problem.labels, arrays.row_heads))
+    heads, bits = [entry.head for entry in rules.entries], [entry.bits for entry in rules.entries]
+    rule_bits = np.bincount(heads, bits, problem.classes)
+    row_bits = problem.totals * np.log2(problem.weight / np.maximum(problem.totals, 1))
+    is_short = (rule_bits > 0) & (rule_bits * tuning.SEPARATION < row_bits)
+    return np.asarray(is_short & (mistakes < tuning.NEARLY_EXACT * problem.totals))
+
+
+def _answers_of(optimizer: Optimizer, codes: Codes) -> Indices:
+    rows = codes.shape[1]
+    problem = _joined(optimizer.problem, 1, codes, np.zeros(rows, np.int32), np.ones(rows))
+    heads = RuleList(problem, optimizer.objective.loss, optimizer.rules.listing()).arrays.row_heads
+    return heads[optimizer.problem.rows :][:rows].astype(np.intp)
 
 
 def _clipped(value: float) -> float:
