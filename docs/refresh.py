@@ -24,8 +24,8 @@ READING = Reading.names()
 REGISTRIES = {name: each.registry for name, each in Learning.declarations().items()}
 _GENERATED = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _CONSOLE = re.compile(r"```console\n(.*?)```", re.DOTALL)
-_PASSING = re.compile(r"Compiling the search|\[\d+ s\]|Learning .* took")
-"""Lines that depend on the machine."""
+_MACHINE_DEPENDENT = re.compile(r"Compiling the search|\[\d+ s\]|Learning .* took")
+"""Lines of output that are left out of the docs, since they differ from run to run."""
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -56,7 +56,10 @@ def commands() -> str:
         rest = [each for each in own if not (borrows and each.name in of_learn) and isinstance(each, click.Option)]
         usage = " ".join(command.collect_usage_pieces(click.Context(command))[1:])
         parts = [f"## `{f'{name} {usage}'.strip()}`\n", command.get_short_help_str(200) + "\n"]
-        parts += [options_table(rest)] * bool(rest) + [f"As in `learn`: {', '.join(borrowed)}.\n"] * bool(borrowed)
+        if rest:
+            parts.append(options_table(rest))
+        if borrowed:
+            parts.append(f"As in `learn`: {', '.join(borrowed)}.\n")
         sections.append("\n".join(parts))
     return "\n".join(sections)
 
@@ -79,7 +82,7 @@ def generated(name: str) -> str:
     parts = registered(REGISTRIES[name]).values()
     columns, extra = {
         "score": (["Value"], lambda part: []),
-        "search": (["What it does", "Exact"], lambda part: ["yes" * part.traits.exact]),
+        "search": (["What it does", "Exact"], lambda part: ["yes" if part.traits.exact else ""]),
         "missing": (["In training", "In prediction"], lambda part: [part.traits]),
     }[name]
     return table([f"`--{name}`", *columns], ([f"`{part}`", part.description, *extra(part)] for part in parts))
@@ -101,7 +104,7 @@ def transcript(block: str, folder: str) -> str:
         )
         if done.returncode not in (0, 1) or "Traceback" in done.stdout or "Error:" in done.stdout:
             raise RuntimeError(f"{command}\n{done.stdout}")
-        lines += [f"$ {command}", *(line for line in done.stdout.splitlines() if not _PASSING.match(line))]
+        lines += [f"$ {command}", *(line for line in done.stdout.splitlines() if not _MACHINE_DEPENDENT.match(line))]
     return "```console\n" + "\n".join(lines) + "\n```"
 
 

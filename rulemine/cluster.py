@@ -43,7 +43,7 @@ def cluster(address: str) -> Iterator[Spread]:
 
 def _spread(client: Any, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterator[Result]:
     # As a task, the work and its table are sent once, and the scheduler can make them anew if a worker is lost.
-    shared = client.submit(partial(_same, work), pure=False)
+    shared = client.submit(partial(_identity, work), pure=False)
     running: deque[Any] = deque()
     ahead = 2 * sum(client.nthreads().values())
     for item in items:
@@ -55,7 +55,7 @@ def _spread(client: Any, work: Callable[[Item], Result], items: Iterable[Item], 
 
 
 def _result(client: Any, future: Any) -> Any:
-    """Wait for as long as there are workers, and pass on what the one that did the work had to say."""
+    """Wait for as long as there are workers, and log here the messages that the task logged on its worker."""
     while True:
         try:
             result, messages = future.result(timeout=1)
@@ -67,7 +67,7 @@ def _result(client: Any, future: Any) -> Any:
     return result
 
 
-def _same(work: Any) -> Any:
+def _identity(work: Any) -> Any:
     return work
 
 
@@ -93,6 +93,8 @@ def _apply(item: Item, work: Callable[[Item], Any]) -> tuple[Any, list[tuple[str
     try:
         result = work(item)
         # A stream cannot leave its worker, so it is run to its end there.
-        return list(result) if isinstance(result, Iterator) else result, collector.messages
+        if isinstance(result, Iterator):
+            result = list(result)
+        return result, collector.messages
     finally:
         logger.removeHandler(collector)

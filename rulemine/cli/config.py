@@ -11,7 +11,7 @@ from rulemine.options.groups import Reading
 
 LEARNERS = ("learn", "mine", "features", "evaluate")
 _OF_ONE_COMMAND = ("output", "format")
-"""At the top these are for learn alone, or every command would write over the model."""
+"""At the top level of a config these apply to learn alone. Otherwise every command would write over the model."""
 
 Keys = dict[str, click.Option]
 
@@ -40,7 +40,7 @@ def apply_config(ctx: click.Context, path: str) -> None:
 
 
 def _inherited(top: dict[str, Any], command: str, keys: Keys) -> dict[str, Any]:
-    """The top is for learning. Other commands take from it only how to read files."""
+    """The top-level keys that apply to a command. Those that do not learn take only target, quiet and how to read."""
     own = {str(option.name): option for option in keys.values()}
     shared = {"target", "quiet", *Reading.names()}
     return {
@@ -96,7 +96,10 @@ def _converted(section: Section, typed: str, keys: Keys, ctx: click.Context) -> 
         raise InputError(
             f"{typed}: {error.message}", section.place(typed), f"It is the option {option.opts[0]}; see --help."
         ) from None
-    return str(option.name), not converted if f"--{key}" in option.secondary_opts else converted
+    if f"--{key}" in option.secondary_opts:
+        # The key is the negative form of a flag, such as no-header.
+        converted = not converted
+    return str(option.name), converted
 
 
 def _as_typed(value: Any, option: click.Option) -> Any:

@@ -1,4 +1,7 @@
-"""How a command ends. Status 1 is kept for a failed gate or proof, so nothing else may reach Python or click."""
+"""How a command ends.
+
+Status 1 means a failed gate or proof. Python and click exit with 1 on an uncaught error, so all are caught here.
+"""
 
 import errno
 import io
@@ -57,8 +60,10 @@ def _end(message: str, status: int) -> NoReturn:
 def prepare_streams() -> None:
     """Results are UTF-8 wherever they go, and so are help and messages."""
     # A file must not get the number of a standard stream that was closed, since libraries write to those.
-    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
-        pass
+    # So each closed one is left open on the null device.
+    descriptor = os.open(os.devnull, os.O_RDWR)
+    while descriptor <= 2:
+        descriptor = os.open(os.devnull, os.O_RDWR)
     os.close(descriptor)
     sys.stderr = sys.stderr or io.StringIO()
     for stream in (sys.stdout, sys.stderr):

@@ -85,13 +85,14 @@ def _remark(column: "Column", table: "Table") -> str:
         values = f"{known.min():g} to {known.max():g}"
     else:
         values = printable(", ".join(label[:20] for label in column.labels[:5]))
-        values += ", …" if len(column.labels) > 5 else ""
+        if len(column.labels) > 5:
+            values += ", …"
     gaps = f"{table.rows - len(known):,} missing" if len(known) < table.rows else ""
     return "; ".join(filter(None, [values, gaps])) or "no gaps"
 
 
 def _yaml(value: Any) -> str:
-    """JSON is YAML too."""
+    """A plain word is written bare. Anything else is written as JSON, which is valid YAML."""
     from rulemine.rules.tokens import printable
 
     is_plain = isinstance(value, str) and value.replace("-", "_").isidentifier() and value[0] != "-" and value != "null"

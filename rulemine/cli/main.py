@@ -57,7 +57,7 @@ class Commands(click.Group):
 
 
 def _refuse_repeats(command: click.Command, args: list[str]) -> None:
-    """Whoever names two scores wants them compared, and not the last one used."""
+    """Refuse a second --score or the like. click would use the last one, but the user probably wants a comparison."""
     flags = [each.split("=")[0] for each in args]
     for option in command.params:
         if isinstance(option, Flag) and option.registry and not option.multiple and flags.count(option.opts[0]) > 1:
@@ -80,7 +80,7 @@ def rulemine() -> None:
     """
 
 
-class _Unwanted:
+class _ImportBlocker:
     """pyarrow and Numba import pandas and SciPy if they can, which costs a third of a second and gives nothing here."""
 
     @staticmethod
@@ -90,8 +90,8 @@ class _Unwanted:
 
 
 def run() -> None:
-    """Run a command in a process that has nothing else to do, and so can skip what only a long life needs."""
-    sys.meta_path.insert(0, _Unwanted)
+    """Run one command and exit. The process is short-lived, so it collects garbage rarely and skips the teardown."""
+    sys.meta_path.insert(0, _ImportBlocker)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     prepare_streams()
     stop_on_signals()

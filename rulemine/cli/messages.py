@@ -9,13 +9,15 @@ from contextlib import contextmanager, suppress
 from rulemine import progress
 from rulemine.rules.tokens import printable
 
-PATIENCE_SECONDS = 1.5
+PROGRESS_DELAY_SECONDS = 1.5
 """A run shorter than this shows no progress."""
 TERMINAL_SECONDS, LOG_SECONDS = 0.1, 5.0
+"""The time between reports of progress, on a terminal and elsewhere."""
+_ERASE_LINE = "\r\x1b[K"
 
 
 def say(text: str) -> None:
-    """A message that cannot be delivered is no reason to change how a run ends."""
+    """Write to standard error. A failure to do so is ignored, so that it does not change the exit status."""
     with suppress(OSError):
         sys.stderr.write(text)
         sys.stderr.flush()
@@ -26,7 +28,7 @@ class Messenger(logging.Handler):
         super().__init__()
         self.said: set[str] = set()
         self.began = time.monotonic()
-        self.next_report = self.began + PATIENCE_SECONDS
+        self.next_report = self.began + PROGRESS_DELAY_SECONDS
         self.has_status = False
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -34,10 +36,11 @@ class Messenger(logging.Handler):
         # Each batch of a stream may notice the same thing.
         if text not in self.said:
             self.said.add(text)
-            self.write(f"{'Warning: ' * (record.levelno >= logging.WARNING)}{text}\n")
+            prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+            self.write(f"{prefix}{text}\n")
 
     def write(self, text: str) -> None:
-        say("\r\x1b[K" * self.has_status + text)
+        say(_ERASE_LINE + text if self.has_status else text)
         self.has_status = False
 
     def show_progress(self, state: str) -> None:

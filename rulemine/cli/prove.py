@@ -27,8 +27,10 @@ def prove(formula: str, given: tuple[str, ...], steps: bool, format: str | None,
     from rulemine.reports.proofs import proof_blocks
 
     destination = Destination(output, format)
-    claim, premises = (parse_formula(formula, "the formula"), [parse_formula(each, "--given") for each in given])
-    against, rewritten = counterexample(claim, premises), normal_form_steps(claim) if steps else None
+    claim = parse_formula(formula, "the formula")
+    premises = [parse_formula(each, "--given") for each in given]
+    against = counterexample(claim, premises)
+    rewritten = normal_form_steps(claim) if steps else None
     if destination.format == "json":
         shown = [{"step": name, "formula": str(result)} for name, result in rewritten or ()]
         destination.write_json({"follows": against is None, "counterexample": against, "steps": shown})

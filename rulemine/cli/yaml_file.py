@@ -17,6 +17,7 @@ from rulemine.limits import MAX_CONFIG_BYTES, MAX_CONFIG_VALUES, MAX_NESTING
 Mend = Callable[[str], str]
 
 _QUOTED = r"""(?<![^\s\[{,:])(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\n]|'')*+')"""
+# Each pair is a common slip in YAML that was typed by hand, and its repair.
 _TYPED_BY_HAND: list[tuple[str, Mend]] = [
     (r"^[ \t\u00a0\u3000]+", lambda indent: indent.replace("\u3000", "  ").replace("\u00a0", " ")),
     (r"^ *[\w-]+(?: *：|:(?=[^\s/]))", lambda key: key.rstrip(" :：") + ": "),
@@ -91,11 +92,10 @@ class _Converter:
         if depth > MAX_NESTING:
             raise _too_deep(self.path)
         if isinstance(node, ScalarNode):
-            return (
-                None
-                if not node.style and node.value in ("", "~", "null")
-                else node.value.encode(errors="replace").decode()
-            )
+            if not node.style and node.value in ("", "~", "null"):
+                return None
+            # An escape can name a lone surrogate, which could not be written as UTF-8 later.
+            return node.value.encode(errors="replace").decode()
         if not isinstance(node, MappingNode):
             return [self.value(each, depth + 1) for each in node.value]
         section, inherited = Section(self.path), []

@@ -98,7 +98,9 @@ class ArffSheet(TextSheet):
             b"'" in block.text and any(mark in block.text for mark in (b" '", b"\t'", b"''", b"'?'"))
         )
         plain = not needs_tidying and not any(each.date_format for each in self.attributes)
-        batch = (plain and self.split_plain(block, wanted, "'")) or self._tidy(block, wanted)
+        batch = self.split_plain(block, wanted, "'") if plain else None
+        if batch is None:
+            batch = self._tidy(block, wanted)
         return replace(batch, faults=(*batch.faults, *self._undeclared_labels(batch)))
 
     def _undeclared_labels(self, batch: Batch) -> Iterator[Fault]:
@@ -150,7 +152,7 @@ class ArffSheet(TextSheet):
                 fields[int(index)] = value.strip()
             return fields
         fields = _fields(code)
-        if len(fields) == 1 < len(self.names):
+        if len(fields) == 1 and len(self.names) > 1:
             fields = _WORD.findall(code)
         if len(fields) < len(self.names) or any(fields[len(self.names) :]):
             cause = f"this row has {len(fields)} values where {len(self.names)} attributes are declared."
@@ -169,8 +171,10 @@ class ArffSheet(TextSheet):
         """Write the dates of these rows as ISO dates."""
         faults = []
         for j, (name, *_, date_format) in enumerate(self.attributes):
-            for row, line in zip(rows, lines, strict=True) if date_format and name in wanted else ():
-                if date_format and (cell := row[j]):
+            if not date_format or name not in wanted:
+                continue
+            for row, line in zip(rows, lines, strict=True):
+                if cell := row[j]:
                     try:
                         row[j] = date_format.read(cell).isoformat()
                     except (ValueError, OverflowError):
@@ -206,7 +210,7 @@ def _decode(rows: list[list[str]], width: int, places: list[str]) -> Iterator[li
     for place in places:
         try:
             values: list[str | None] = next(decoded)
-            # An escape can name half of a character, which is no text.
+            # An escape can name a lone surrogate. Encoding raises a ValueError for that, so it is refused here.
             "".join(filter(None, values)).encode()
             yield values
         except (arff.ArffException, ValueError, OverflowError):

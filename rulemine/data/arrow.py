@@ -54,8 +54,10 @@ class ArrowSheet(Sheet):
         kind = leaf.field.type
         if not pa.types.is_dictionary(kind):
             return ColumnSpec(_kind(leaf.field))
+        if not kind.ordered:
+            return ColumnSpec(Kind.NOMINAL)
         order: dict[str, None] = {}
-        for batch in self._read([leaf]) if kind.ordered else ():
+        for batch in self._read([leaf]):
             categories = as_text(as_cells(leaf.array(batch).dictionary, pa.field("", kind.value_type)))
             order |= dict.fromkeys(label.strip(BLANKS) for label in categories.drop_null().to_pylist())
         labels = tuple(label for label in order if label not in ("", "?"))
@@ -79,7 +81,7 @@ class ArrowSheet(Sheet):
             cells = {name: as_cells(leaf.array(records), leaf.field) for name, leaf in leaves.items()}
             batch = Batch(cells, range(first + 1, end + 1))
             self._check_sizes(batch)
-            # The other columns are looked at only if the wanted ones leave room for an empty record.
+            # Finding the empty records reads the other columns too, so it waits until every wanted column has a blank.
             if len(self.names) > 1 and all(pc.any(is_blank(each)).as_py() for each in cells.values()):
                 batch = replace(batch, empty=self._empty_records[first:end])
                 is_padding = np.arange(first, end) >= self._end_of_data
@@ -110,7 +112,10 @@ class ArrowSheet(Sheet):
     @cached_property
     def _end_of_data(self) -> int:
         empty = self._empty_records
-        return 0 if empty.all() else len(empty) - int(empty[::-1].argmin())
+        if empty.all():
+            return 0
+        empty_at_end = int(empty[::-1].argmin())
+        return len(empty) - empty_at_end
 
 
 def parquet_sheet(file: BinaryIO, source: str, options: ReadOptions) -> ArrowSheet:

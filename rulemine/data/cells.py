@@ -29,7 +29,7 @@ class Cells:
     place: Callable[[int], str]
     """Where a row is in its file."""
     were_text: bool = True
-    """Otherwise they were numbers already, whatever decimal mark is declared."""
+    """False if the cells were floats already, so that a declared decimal mark does not apply to them."""
 
     @cached_property
     def counts(self) -> Indices:
@@ -67,7 +67,9 @@ class Cells:
 
 def recode(codes: Indices, new: Indices) -> Indices:
     """Look each code up, keeping gaps, into the smallest type that holds the result."""
-    table = np.append(new, -1).astype(np.min_scalar_type(-max(int(new.max(initial=0)) + 1, 1)))
+    # A signed type that holds -(n + 1) also holds n. A gap is -1, and so looks up the -1 that is appended.
+    signed_type = np.min_scalar_type(-(int(new.max(initial=0)) + 1))
+    table = np.append(new, -1).astype(signed_type)
     return table.take(codes)
 
 

@@ -59,7 +59,7 @@ def part_of(sheet: Sheet, batch: Batch, specs: Mapping[str, ColumnSpec]) -> Part
     lines = batch.lines
     for name, spec in specs.items():
         cells, numbers = batch.cells[name], None
-        if not spec.missing and spec.kind in _kinds_of_ticks(cells.type):
+        if not spec.missing and spec.kind in _temporal_kinds(cells.type):
             numbers = typed_seconds(cells)
         elif not spec.missing and (spec.kind is Kind.NUMERIC or not (spec.kind or spec.labels)):
             trust_points = spec.decimal == "point" or (spec.decimal is None and sheet.separator == ",")
@@ -71,7 +71,8 @@ def part_of(sheet: Sheet, batch: Batch, specs: Mapping[str, ColumnSpec]) -> Part
     return Part(columns, lines, batch.weights)
 
 
-def _kinds_of_ticks(kind: pa.DataType) -> tuple[Kind, ...]:
+def _temporal_kinds(kind: pa.DataType) -> tuple[Kind, ...]:
+    """The kinds of column that can be read from this Arrow type without going through text."""
     if pa.types.is_time(kind) or pa.types.is_duration(kind):
         return Kind.TIME, Kind.DURATION
     return (Kind.DATE,) if pa.types.is_temporal(kind) else ()

@@ -60,7 +60,8 @@ def _parts(cell: str) -> dict[str, str] | None:
     cell = unicodedata.normalize("NFKC", cell)
     if period := _PERIOD.fullmatch(cell):
         year, month, day, quarter = period.groups()
-        cell = f"{year}-{month or 3 * int(quarter or 1) - 2}-{day or 1}"
+        first_month = 3 * int(quarter) - 2 if quarter else 1
+        cell = f"{year}-{month or first_month}-{day or 1}"
     return next((match.groupdict("") for each in _SPELLINGS if (match := each.fullmatch(cell))), None)
 
 
@@ -74,7 +75,9 @@ def _seconds(parts: dict[str, str] | None, day_field: str, month_field: str) -> 
     named = [number for number, name in enumerate(MONTHS, 1) if name.startswith(month.lower())]
     hour = int(parts["hour"] or 0)
     if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"].upper() == "PM")
+        hour %= 12
+        if parts["half"].upper() == "PM":
+            hour += 12
     try:
         day = int(parts.get("day") or parts[day_field])
         moment = datetime(year, named[0] if named else int(month), day, hour, int(parts["minute"] or 0))

@@ -94,9 +94,11 @@ class DelimitedSheet(TextSheet):
         physical = (text + _END).split("\n")
         reader = csv.reader((each + "\n" for each in physical), delimiter=self.separator, skipinitialspace=True)
         rows: list[list[str]] = []
-        lines, empty, faults, unfinished, start = [], [], [], None, 0
+        lines, empty, faults = [], [], []
+        unfinished, start = None, 0
         for cells in reader:
-            line, record, start = block.line + start, physical[start : reader.line_num], reader.line_num
+            line, record = block.line + start, physical[start : reader.line_num]
+            start = reader.line_num
             if start == len(physical):
                 if len(record) > 1:
                     unfinished = Block(block.text.split(b"\n", line - block.line)[-1], line)
@@ -109,7 +111,7 @@ class DelimitedSheet(TextSheet):
             if not is_row or cells == self.header:
                 continue
             if len(cells) != len(self.names):
-                if is_filled and (fault := self._misfit(cells, line)):
+                if is_filled and (fault := self._width_fault(cells, line)):
                     faults.append(fault)
                     continue
                 cells = (cells + [""] * len(self.names))[: len(self.names)]
@@ -129,12 +131,13 @@ class DelimitedSheet(TextSheet):
             raise row_too_long(self.place(line))
         self.quotes.check_record(record, len(self.names), line)
 
-    def _misfit(self, cells: list[str], line: int) -> Fault | None:
-        """A row of another width is fine if only a separator at its end makes it so."""
+    def _width_fault(self, cells: list[str], line: int) -> Fault | None:
+        """The fault of a row of the wrong width. It has none if it differs only by separators at the end of a line."""
         width = len(self.names)
         if not "".join(cells[width:]).strip() and not any(self.header[len(cells) :]):
             return None
-        cause = f"this row has {len(cells)} field{'s' * (len(cells) > 1)} where the header has {width}: "
+        noun = "fields" if len(cells) > 1 else "field"
+        cause = f"this row has {len(cells)} {noun} where the header has {width}: "
         cause += repr(self.separator.join(cells)[:50])
         fix = f"Give every row one field for each column, and quote any cell that holds {self.separator!r}."
         return self.fault(InputError(cause, self.place(line), fix), [line])

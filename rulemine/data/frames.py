@@ -9,7 +9,7 @@ from rulemine.errors import InputError
 
 
 def as_arrow(data: Any) -> pa.Table:
-    # Whoever has a frame has imported its library.
+    # A caller who passes a frame has already imported its library, so neither is imported here.
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if polars and isinstance(data, polars.DataFrame):
         # Python objects would come over as their addresses.

@@ -74,7 +74,7 @@ def _below_notes(header: Header, records: list[Record], source: str, options: Re
         if record.line != header.body_line:
             break
         below = [each.cells for each in records[at + 1 :]]
-        # Further notes would hide what the columns hold.
+        # The next lines may be notes too, so what the columns hold is judged from the lines after those.
         data = below[MAX_NOTES - 1 - at :] or below[-1:]
         if previous == "types" and (roles := roles_in(record.cells, below)) is not None:
             previous, header = "roles", header._replace(roles=roles)
@@ -107,7 +107,7 @@ def _records(text: str, separator: str, first_line: int) -> list[Record]:
 def _usual_width(records: list[Record]) -> tuple[int, int]:
     """The most common number of cells, and how many rows have it."""
     widths = Counter(len(record.cells) for record in records if record.filled)
-    return max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+    return max(widths.items(), key=lambda item: (item[1], item[0]), default=(0, 0))
 
 
 def _agreement(records: list[Record]) -> tuple[bool, int, int]:
@@ -149,7 +149,8 @@ def _looks_like_data(head: Record, rows: list[Record]) -> bool:
     numbers, recurring = [], 0
     for j, name in enumerate(head.cells):
         below = [row.cells[j] for row in rows if row.cells[j] not in ("", "?")]
-        recurring += name in below
+        if name in below:
+            recurring += 1
         if is_number(name):
             numbers.append(name)
         elif name not in ("", "?", "NA") and below and all(map(is_number, below)):

@@ -74,5 +74,5 @@ def _columns(cells: Sequence[str], below: Rows) -> list[tuple[str, list[str]]]:
 
 
 def _recurs(cells: Sequence[str], below: Rows) -> bool:
-    """What stands again further down its column is data."""
+    """Whether a cell occurs again further down its column, which marks the line as data. True if none follow."""
     return not below or any(cell in column for cell, column in _columns(cells, below))

@@ -17,7 +17,7 @@ _ZONE_HOURS = {
 }  # fmt: skip
 _HOURS = {"H": range(24), "k": range(1, 25), "K": range(12), "h": range(1, 13)}
 YEARS_BACK = 80
-"""A year of two digits lies in the century that began so long ago."""
+"""A two-digit year is placed in the hundred years that began this many years ago, as Java does."""
 
 
 class JavaDateFormat:
@@ -34,7 +34,7 @@ class JavaDateFormat:
                 continue
             self.fields.append(field)
             if _is_number(field):
-                # Only the length of its letters can tell a number from one that follows at once.
+                # Where two numbers touch, as in yyyyMMdd, the count of letters says how many digits the first has.
                 is_packed = following is not None and _is_number(following["field"] or "-")
                 parts.append(f" *([0-9]{{{len(field)}}})" if is_packed else " *([0-9]{1,9})")
             elif field[0] in _WORDS:
@@ -58,7 +58,8 @@ class JavaDateFormat:
         minute, second, milliseconds = (int(found.get(letter, 0)) for letter in "msS")
         moment = datetime(year, month_number, day, _hour(found), minute, second, 1000 * milliseconds)
         if "D" in found:
-            if not 1 <= int(found["D"]) <= 365 + calendar.isleap(year):
+            days_in_year = 366 if calendar.isleap(year) else 365
+            if not 1 <= int(found["D"]) <= days_in_year:
                 raise ValueError(cell)
             moment = moment.replace(month=1, day=1) + timedelta(days=int(found["D"]) - 1)
         return moment - sum((_offset(found[letter]) for letter in "zZX" if letter in found), timedelta())
@@ -69,7 +70,10 @@ def _is_number(field: str) -> bool:
 
 
 def _month_number(name: str) -> int:
-    return [name in (month, month[:3]) for month in MONTHS].index(True) + 1
+    for number, month in enumerate(MONTHS, 1):
+        if name in (month, month[:3]):
+            return number
+    raise ValueError(name)
 
 
 def _full_year(two_digits: int, month: int, day: int) -> int:

@@ -93,7 +93,7 @@ def examine(cells: Cells, spec: ColumnSpec) -> Measurements:
 
 
 def without_declared_gaps(cells: Cells, spec: ColumnSpec) -> Cells:
-    """A number or a date marks a gap with or without closing zeros."""
+    """Turn the declared marks into gaps. Trailing zeros are ignored, so that `-999` also matches `-999.0`."""
     if not spec.missing:
         return cells
     written, marks = (_without_closing_zeros(each) for each in (cells.distinct, pa.array(spec.missing)))
@@ -101,14 +101,14 @@ def without_declared_gaps(cells: Cells, spec: ColumnSpec) -> Cells:
 
 
 def _without_closing_zeros(texts: pa.Array) -> pa.Array:
-    # Exactly three zeros may be a thousand.
+    # Exactly three zeros are kept, since `1.000` may mean a thousand.
     number = r"^([-+]?[0-9]+)[.,](?:00?|0{4,})$|^([-+]?[0-9]+[.,][0-9]*[1-9])0+$"
     midnight = r"(-[0-9]{2})[ t]00:00:00(?:\.0+)?z?$"
     return pc.replace_substring_regex(pc.utf8_lower(texts), f"{number}|{midnight}", r"\1\2\3")
 
 
 def are_words(cells: Cells) -> bool:
-    """As against numbers, dates or times with a few mistakes, truth values, or lists."""
+    """Whether the cells are not truth values, lists, or numbers, dates or times with a few mistakes among them."""
     return not (_are_truth_values(cells) or _are_lists(cells) or any(_as_measurements(cells, ColumnSpec(), fewest=1)))
 
 
@@ -156,8 +156,10 @@ def _measured(cells: Cells, spec: ColumnSpec, guessed: bool) -> Measurements:
     readings, signs = read_numbers(cells.distinct, spec.unit)
     if not cells.were_text:
         readings = dict.fromkeys(readings, readings["point"])
-    for word, digit in TRUTH_VALUES.items() if not guessed else ():
-        readings = {name: np.where(cells.among([word]), float(digit), values) for name, values in readings.items()}
+    if not guessed:
+        for word, digit in TRUTH_VALUES.items():
+            is_word = cells.among([word])
+            readings = {name: np.where(is_word, float(digit), values) for name, values in readings.items()}
     if (length := unit_seconds(spec.unit)) and (others := np.isnan(np.fmax(*readings.values()))).any():
         converted = np.full(len(others), np.nan)
         converted[others] = np.round(read_durations(cells.distinct.filter(others)) / length, 9)
@@ -226,7 +228,7 @@ def settle(column: Column | Measurements, usual: ColumnSpec, separator: str) -> 
     first, second = readings.values()
     differs = ~np.isclose(first, second, rtol=0, atol=0, equal_nan=True)
     chosen = possible[0] if len(possible) == 1 else getattr(spec.over(usual), convention)
-    chosen = chosen or _by_custom(column, differs, separator)
+    chosen = chosen or _default_convention(column, differs, separator)
     values = readings[chosen or possible[0]]
     noun = _NOUN[spec.kind or Kind.NUMERIC]
     if np.isnan(values).any():
@@ -254,11 +256,16 @@ def _unreadable(column: Measurements, failed: Mask) -> InputError:
     if spec.kind in (Kind.TIME, Kind.NUMERIC) and not column.guessed and duration_seconds(cell) is not None:
         fixes.append("If it is a duration, compare the column with an amount such as 90 min.")
     noun = _NOUN[spec.kind or Kind.NUMERIC] + (f" in {spec.unit}" if spec.unit else "")
-    return cells.error(failed, f"is not a {noun}{' like the others' * column.guessed}.", " ".join(fixes))
+    cause = f"is not a {noun} like the others." if column.guessed else f"is not a {noun}."
+    return cells.error(failed, cause, " ".join(fixes))
 
 
-def _by_custom(column: Measurements, differs: np.ndarray, separator: str) -> str | None:
-    """A dot is a decimal point, except where semicolons hint at a locale; in a date it follows the day."""
+def _default_convention(column: Measurements, differs: np.ndarray, separator: str) -> str | None:
+    """The usual meaning of a dot in an ambiguous cell.
+
+    Dates with dots put the day first. In a number a dot is the decimal point, unless the file is separated by
+    semicolons, which suggests a locale where it groups thousands.
+    """
     if not differs.any() or "." not in column.cells.first(differs)[0].split()[0]:
         return None
     if column.spec.kind is Kind.DATE:

@@ -35,7 +35,7 @@ def plain_numbers(cells: pa.Array, trust_points: bool) -> Floats | None:
     if not pa.types.is_string(cells.type):
         values = as_floats(cells.cast(pa.float64(), safe=False))
         return None if pa.types.is_integer(cells.type) and _may_be_codes(cells, values) else values
-    # A cast that fails is slow, so a few cells go first.
+    # A cast that fails is slow, so it is tried on a few cells before the whole column.
     if _cast(cells[:_PROBE]) is None or (parsed := _cast(cells)) is None:
         return None
     if not trust_points and _could_be_thousands(cells[:_PROBE]) and _could_be_thousands(cells):

@@ -38,7 +38,7 @@ def are_codes(cells: Cells, values: Floats) -> bool:
     elif has_one_width and rows >= REPEATS * len(numbers) and len(numbers) < SPARSE * span:
         as_codes, is_clear = True, False
     else:
-        # Among n even draws, the widest gap is all but never more than (ln n + 5)/n of their range.
+        # Among n uniform random numbers, the widest gap is almost never more than (ln n + 5)/n of their range.
         is_even = np.diff(numbers).max() <= 1 + span * (math.log(len(numbers)) + 5) / len(numbers)
         as_codes, is_clear = mostly_padded and not is_even, not (has_one_width or mostly_padded)
     reading, other, option = ("codes", "quantities", "--numeric") if as_codes else ("quantities", "codes", "--nominal")

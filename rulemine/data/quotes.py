@@ -56,5 +56,5 @@ class Quotes:
 
 
 def _shape(cell: str) -> str:
-    """Cells such as `A1` and `B27` have the same."""
+    """The cell with each number as `9` and each run of other text as `a`, so `A1` and `B27` are both `a9`."""
     return re.sub("[^9]+", "a", re.sub("[-+.0-9]*[0-9]", "9", cell.strip()))

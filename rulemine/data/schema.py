@@ -113,8 +113,14 @@ def spec_from(settings: Mapping[str, Any], place: str) -> ColumnSpec:
     spec = ColumnSpec(**values)
     if len(set(map(spec.key, spec.order))) < len(spec.order):
         raise InputError("a label is repeated in the order.", place, "List each label once.")
-    implied = Kind.ORDERED if spec.order else Kind.HIERARCHY if spec.parents else None
-    kind = Kind(spec.kind) if spec.kind else implied or (Kind.SET if spec.separator else None)
+    implied = None
+    if spec.order:
+        implied = Kind.ORDERED
+    elif spec.parents:
+        implied = Kind.HIERARCHY
+    kind = Kind(spec.kind) if spec.kind else implied
+    if kind is None and spec.separator:
+        kind = Kind.SET
     if (implied and kind is not implied) or (kind is Kind.ORDERED and not spec.order):
         fix = "An ordered column needs an order, which no other kind has; only a hierarchy has parents."
         raise InputError(f"these settings do not fit the kind {kind}.", place, fix)

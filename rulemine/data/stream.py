@@ -105,7 +105,7 @@ class _BatchReader:
         are_gaps = gap_words(cells, spec)
         if spec.kind is None:
             is_gap = cells.without(are_gaps).codes < 0
-            return Column(cells.name, spec, -is_gap.astype(np.int8), ("present",))
+            return Column(cells.name, spec, np.where(is_gap, np.int8(-1), np.int8(0)), ("present",))
         if spec.kind is Kind.ORDERED or not are_gaps.any():
             return label_column(cells.without(are_gaps), spec)
         column = label_column(cells, spec)

@@ -40,7 +40,10 @@ class Column:
     values: NDArray[Any]
     labels: tuple[str, ...] = ()
     true_gaps: Mask | None = None
-    """The gaps, where they are not the cells with no value: a bad cell is no gap, and the label `NA` may be one."""
+    """The gaps, if they differ from the cells that have no value.
+
+    A bad cell has no value but is not a gap, and the label `NA` has a value but may count as a gap.
+    """
 
     @property
     def is_numeric(self) -> bool:
@@ -75,7 +78,7 @@ class Table:
 
     @property
     def tested(self) -> list[str]:
-        """The columns that rules may test, by name, so that neither their order nor their case changes anything."""
+        """The columns that rules may test, sorted so that their order and case in the file cannot affect results."""
         names = (name for name in self.columns if name != self.target and name not in self.left_out)
         return sorted(names, key=lambda name: (fold(name), name))
 

@@ -110,7 +110,7 @@ def unpacked(file: BinaryIO, name: str) -> Iterator[bytes]:
 
 def _as_utf8(chunks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
     """Recode the chunks, with a line feed for each kind of line end."""
-    decoder, after_return, marked = None, False, True
+    decoder, after_return, is_first = None, False, True
     for chunk in chunks:
         # ASCII reads the same in every guess, so the guess waits for bytes that can inform it.
         if decoder is None and (encoding or not chunk.isascii() or b"\0" in chunk):
@@ -122,8 +122,8 @@ def _as_utf8(chunks: Iterator[bytes], name: str, encoding: str | None) -> Iterat
             except UnicodeError as error:
                 cause = f"this is not {encoding} text: {error}."
                 raise InputError(cause, name, "Save it as UTF-8, or name its --encoding.") from None
-        if marked:
-            chunk, marked = chunk.removeprefix(codecs.BOM_UTF8), False
+        if is_first:
+            chunk, is_first = chunk.removeprefix(codecs.BOM_UTF8), False
         if after_return:
             chunk = chunk.removeprefix(b"\n")
         after_return = chunk.endswith(b"\r")
@@ -135,7 +135,7 @@ def _as_utf8(chunks: Iterator[bytes], name: str, encoding: str | None) -> Iterat
 def _guess_encoding(chunk: bytes, name: str) -> str:
     import chardet
 
-    # With the code pages of DOS and mainframes in the running, they win on tables that are mostly digits.
+    # DOS and mainframe code pages are excluded, because chardet picks them for tables that are mostly digits.
     in_use = chardet.EncodingEra.MODERN_WEB
     encoding = chardet.detect(chunk, encoding_era=in_use, max_bytes=len(chunk), prefer_superset=True)["encoding"]
     if encoding is None:

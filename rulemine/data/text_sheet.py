@@ -57,10 +57,12 @@ class TextSheet(Sheet):
             raise InputError("a quote opens in this row and is never closed.", self.place(unfinished.line), fix)
 
     def split_plain(self, block: Block, wanted: Sequence[str], quote: str) -> Batch | None:
-        """The block's rows, if each line that is not empty is one."""
-        # A quote left open swallows this last row, which the count then shows.
+        """The block's rows, or None unless every line that is not empty is exactly one row."""
+        # An extra row is appended. A quote that is left open swallows it, and the count of rows then comes out wrong.
         sentinel = (self.separator * (len(self.names) - 1) or "?") + "\n"
-        for types in (self.expected, {}) if self.expected else ({},):
+        # If the cells do not fit the expected types, they are read again as text.
+        attempts = [self.expected, {}] if self.expected else [{}]
+        for types in attempts:
             with suppress(pa.ArrowInvalid):
                 table = self._split(block.text + sentinel.encode(), wanted, (self.separator, quote), types)
                 break

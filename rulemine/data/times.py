@@ -21,7 +21,7 @@ def unit_seconds(unit: str | None) -> float | None:
 
 
 def typed_seconds(cells: pa.Array) -> Floats:
-    """Of Arrow dates, timestamps, times or durations. A timestamp with a zone is in UTC already."""
+    """The seconds of Arrow dates, timestamps, times or durations. A timestamp with a zone is in UTC already."""
     if pa.types.is_date(cells.type):
         cells = cells.cast(pa.timestamp("s"))
     elif cells.type == pa.time32("s") or cells.type == pa.time32("ms"):
@@ -36,11 +36,11 @@ def read_durations(cells: pa.Array) -> Floats:
     with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return typed_seconds(cells.cast(pa.time64("us")))
     seconds = np.array([duration_seconds(cell) for cell in cells.to_pylist()], float)
-    # Beside `1:00:10`, a stopwatch means minutes by `59:10`, and a spreadsheet means hours.
+    # In a column that also has cells like `1:00:10`, `59:10` is ambiguous and is left unread: a stopwatch means
+    # minutes and seconds by it, and a spreadsheet means hours and minutes.
     if pc.any(pc.match_substring_regex(cells, r"^[0-9]+:[0-9]{2}:")).as_py():
-        seconds[pc.match_substring_regex(cells, r"^(2[5-9]|[3-5][0-9]):[0-9]{2}$").to_numpy(zero_copy_only=False)] = (
-            np.nan
-        )
+        is_ambiguous = pc.match_substring_regex(cells, r"^(2[5-9]|[3-5][0-9]):[0-9]{2}$")
+        seconds[is_ambiguous.to_numpy(zero_copy_only=False)] = np.nan
     return np.where(np.abs(seconds) < MAX_SECONDS, seconds, np.nan)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from itertools import count, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -44,8 +44,10 @@ def stand_ins(name: str, specs: Sequence[ColumnSpec], conditions: Sequence[Condi
         ]
     labels = {str(value) for condition in conditions if condition.op is not Op.UNDER for value in condition.values}
     taken = {str(value).casefold() for value in named}
-    words = ("other" * number for number in count(1))
-    other = next(word for word in words if not any(word in each for each in taken))
+    # This stands for every label that no rule names, so it must not occur in any that they do.
+    other = "other"
+    while any(other in each for each in taken):
+        other += "other"
     for spec in specs:
         separator = spec.mark
         nodes = {separator.join(spec.steps(str(each.values[0]))) for each in conditions if each.op is Op.UNDER}

@@ -121,15 +121,14 @@ def normal_form_steps(formula: Formula) -> list[tuple[str, Formula]]:
         cause = f"its normal form has more parts than the limit of {MAX_FORMULA_PARTS:,}."
         raise InputError(cause, "--steps", "Each ≡ doubles what is inside it. Leave out --steps.")
     steps = []
-    for name, signs in (
-        ("remove ≡", "≡"),
-        ("remove →", "→"),
-        ("remove ↑ and ↓", "↑↓"),
-        ("De Morgan, double negation", ""),
-    ):
-        changed = _rewritten(formula, signs) if signs else _pushed_in(formula, False)
+    for name, signs in (("remove ≡", "≡"), ("remove →", "→"), ("remove ↑ and ↓", "↑↓")):
+        changed = _rewritten(formula, signs)
         if changed != formula:
-            steps.append((name, formula := changed))
+            steps.append((name, changed))
+            formula = changed
+    changed = _pushed_in(formula, negated=False)
+    if changed != formula:
+        steps.append(("De Morgan, double negation", changed))
     return steps
 
 
@@ -139,14 +138,15 @@ def _expanded_size(formula: Formula) -> int:
 
 def _rewritten(formula: Formula, signs: str) -> Formula:
     parts = tuple(_rewritten(part, signs) for part in formula.parts)
-    match formula.sign if parts and formula.sign in signs else None:
+    if not parts or formula.sign not in signs:
+        return Formula(formula.sign, parts)
+    match formula.sign:
         case "≡":
             return Formula("∧", (Formula("→", parts), Formula("→", parts[::-1])))
         case "→":
             return Formula("∨", (negation(parts[0]), parts[1]))
-        case "↑" | "↓":
+        case _:
             return negation(Formula("∧" if formula.sign == "↑" else "∨", parts))
-    return Formula(formula.sign, parts)
 
 
 def _pushed_in(formula: Formula, negated: bool) -> Formula:

@@ -20,7 +20,7 @@ class Circuit:
         self._model: list[int] | None = None
 
     def variable(self, name: object = None) -> int:
-        """The same one for the same name; a new one for none."""
+        """The variable of this name, or a new variable if no name is given."""
         if name is None:
             return next(self._numbers)
         return self._named.setdefault(name, next(self._numbers))
@@ -47,12 +47,12 @@ class Circuit:
     def choice(self, test: int, then: int, otherwise: int) -> int:
         return self.any_of([self.all_of([test, then]), self.all_of([-test, otherwise])])
 
-    def ladder(self, options: int) -> list[int]:
-        """Literals that choose one of the options: the i-th says that the choice is i or later."""
-        rungs = [TRUE, *(self.variable() for _ in range(options - 1)), -TRUE]
-        for lower, higher in pairwise(rungs):
+    def order_encoding(self, options: int) -> list[int]:
+        """The order encoding of a choice among the options: the i-th literal says that the choice is i or later."""
+        at_least = [TRUE, *(self.variable() for _ in range(options - 1)), -TRUE]
+        for lower, higher in pairwise(at_least):
             self.require_any([lower, -higher])
-        return rungs
+        return at_least
 
     def encode(self, formula: Formula) -> int:
         parts = [self.encode(part) for part in formula.parts]
@@ -82,8 +82,10 @@ class Circuit:
 
     def is_true(self, literal: int) -> bool:
         self._model = self._model or self._solver.get_model()
-        # The solver leaves out variables that no clause has mentioned.
-        return self._model[abs(literal) - 1] == literal if abs(literal) <= len(self._model) else literal < 0
+        # The solver leaves out variables that no clause has mentioned. They count as false.
+        if abs(literal) > len(self._model):
+            return literal < 0
+        return self._model[abs(literal) - 1] == literal
 
 
 def counterexample(claim: Formula, given: Sequence[Formula]) -> dict[str, bool] | None:

@@ -31,7 +31,7 @@ class Theory(Circuit):
             name: _members(name, uses[name]) for name, specs in self.specs.items() if specs[0].kind is Kind.SET
         }
         self.values = {name: stand_ins(name, specs, uses[name]) for name, specs in self.specs.items()}
-        self.rungs = {name: self.ladder(len(values)) for name, values in self.values.items()}
+        self.at_least = {name: self.order_encoding(len(values)) for name, values in self.values.items()}
         self._column = cache(lambda name, spec: column_of(name, spec, self.values[name]))
         self._test = cache(self._unfilled_test)
 
@@ -62,7 +62,7 @@ class Theory(Circuit):
         return self.all_of([applies, self.judged(rule.head), -self.head(rules, rule.head)])
 
     def example(self, *literals: int, columns: list[str]) -> Row | None:
-        """A row of which the literals are true, with no gap that it can do without."""
+        """A row of which the literals are true. A cell is left as a gap only if the literals need that."""
         if not self.possible(*literals):
             return None
         present: list[int] = []
@@ -74,13 +74,14 @@ class Theory(Circuit):
 
     def _cell(self, name: str) -> Value:
         if name not in self.members:
-            return self.values[name][sum(map(self.is_true, self.rungs[name])) - 1]
+            chosen = max(index for index, literal in enumerate(self.at_least[name]) if self.is_true(literal))
+            return self.values[name][chosen]
         spec = self.specs[name][0]
         members = [each for each in self.members[name] if self.is_true(self.variable((name, spec.key(each))))]
         return spec.mark.join(members) or self.values[name][-1]
 
     def _condition(self, rules: RuleSet, condition: Condition, is_head: bool) -> int:
-        """Fills, and `MISSING IS TRUE`, are for bodies alone."""
+        """Fills and `MISSING IS TRUE` apply to the conditions of a body, and not to a head."""
         fills = {} if is_head else rules.fills
         gap = self.any_of(self.gap(name) for name in condition.columns if name not in fills)
         if condition.op in GAP_OPS:
@@ -96,9 +97,12 @@ class Theory(Circuit):
     def _on_fill(self, rules: RuleSet, condition: Condition) -> int:
         (name,) = condition.columns
         fill = rules.fills[name]
-        ways = [(fill, TRUE)] if not isinstance(fill, RuleSet) else [
-            (rule.head.values[0], decides) for rule, decides in self.deciding(replace(fill, columns=rules.columns))
-        ]  # fmt: skip
+        # Each value that the gap may be filled with is paired with the literal that says it is.
+        if isinstance(fill, RuleSet):
+            deciding = self.deciding(replace(fill, columns=rules.columns))
+            ways = [(rule.head.values[0], decides) for rule, decides in deciding]
+        else:
+            ways = [(fill, TRUE)]
         truth = truth_on(condition, column_of(name, rules.columns[name], [value for value, _ in ways]))
         return self.any_of(way for (_, way), passes in zip(ways, truth, strict=True) if passes)
 
@@ -108,9 +112,10 @@ class Theory(Circuit):
             has = self.variable((name, spec.key(str(condition.values[0]))))
             return has if condition.op is Op.CONTAINS else -has
         truth = truth_on(condition, self._column(name, spec))
+        # The condition is true if the chosen value lies in one of the runs of consecutive values that pass.
         runs = np.flatnonzero(np.diff(truth, prepend=False, append=False)).reshape(-1, 2)
-        rungs = self.rungs[name]
-        return self.any_of(self.all_of([rungs[first], -rungs[end]]) for first, end in runs)
+        at_least = self.at_least[name]
+        return self.any_of(self.all_of([at_least[first], -at_least[end]]) for first, end in runs)
 
 
 def _members(name: str, conditions: list[Condition]) -> list[str]:

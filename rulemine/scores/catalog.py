@@ -171,7 +171,8 @@ def leverage(c: Coverage) -> Floats:
 
 def _klosgen_bound(c: Coverage, *, omega: float) -> Floats:
     # Above ω = 1 a rule can gain by covering more negatives, but not more than if they were positives.
-    return ratio(c.p + c.n * (omega > 1), c.total) ** omega * (1 - c.prior)
+    covered = c.p + c.n if omega > 1 else c.p
+    return ratio(covered, c.total) ** omega * (1 - c.prior)
 
 
 @score(bound=_klosgen_bound)
@@ -217,7 +218,8 @@ def _odds_ratio_bound(c: Coverage) -> Floats:
 @score(bound=_odds_ratio_bound)
 def odds_ratio(c: Coverage) -> Floats:
     """p·(N − n)/(n·(P − p)), with ½ added to all four counts if one is below 1"""
-    half = 0.5 * (np.minimum(np.minimum(c.p, c.P - c.p), np.minimum(c.n, c.N - c.n)) < 1)
+    smallest = np.minimum(np.minimum(c.p, c.P - c.p), np.minimum(c.n, c.N - c.n))
+    half = np.where(smallest < 1, 0.5, 0.0)
     return np.asarray((c.p + half) * (c.N - c.n + half) / ((c.n + half) * (c.P - c.p + half)))
 
 
@@ -228,6 +230,7 @@ def length(c: Coverage) -> Floats:
 
 
 def _enumerated(a: Floats, b: Floats) -> Floats:
+    """The bits to say how many of a + b rows are positive, and then which ones."""
     return np.log2(a + b + 1) + log_choose(a + b, a)
 
 
@@ -237,24 +240,26 @@ def _binomial_message(a: Floats, b: Floats) -> Floats:
     return np.where(a + b > 0, np.maximum(bits, 0), 0)
 
 
-def _shortness(c: Coverage, errors: Errors) -> Floats:
+def _negated_bits(c: Coverage, errors: Errors) -> Floats:
     rule = np.log2(c.features + 1) + log_choose(c.features, np.minimum(c.length, c.features))
-    longest = 2 * (c.total + c.features) + 64
-    return np.asarray(-(rule + errors(c.p, c.n) + errors(c.P - c.p, c.N - c.n)) - longest * (wracc(c) < 0))
+    bits = rule + errors(c.p, c.n) + errors(c.P - c.p, c.N - c.n)
+    # A rule that picks out the negatives compresses well too. A penalty longer than any message ranks it last.
+    penalty = 2 * (c.total + c.features) + 64
+    return np.where(wracc(c) < 0, -bits - penalty, -bits)
 
 
-def _shortness_bound(errors: Errors) -> Callable[[Coverage], Floats]:
+def _negated_bits_bound(errors: Errors) -> Callable[[Coverage], Floats]:
     """The rows outside a rule only grow in number, and so do the bits that they take."""
     return lambda c: -np.log2(c.features + 1) - errors(c.P - c.p, c.N - c.n)
 
 
-@score(bound=_shortness_bound(_enumerated))
+@score(bound=_negated_bits_bound(_enumerated))
 def mdl(c: Coverage) -> Floats:
     """Minus the bits of the rule and of the classes inside and outside it; lowest for q < π"""
-    return _shortness(c, _enumerated)
+    return _negated_bits(c, _enumerated)
 
 
-@score(bound=_shortness_bound(_binomial_message))
+@score(bound=_negated_bits_bound(_binomial_message))
 def mml(c: Coverage) -> Floats:
     """Like mdl, with Wallace and Freeman's message length of a binomial"""
-    return _shortness(c, _binomial_message)
+    return _negated_bits(c, _binomial_message)

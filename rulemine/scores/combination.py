@@ -18,7 +18,7 @@ MAX_TERMS = 100
 
 _NUMBER = r"(?:[0-9]{1,9}(?:\.[0-9]*+)?|\.[0-9]++)(?:e-[0-9]{1,2})?"
 _TERM = re.compile(
-    rf"\s*+(?P<joint>,?)\s*+(?P<signs>(?:[-+]\s*+){{0,2}})(?:(?P<before>{_NUMBER})\s*+\*?\s*+)?"
+    rf"\s*+(?P<comma>,?)\s*+(?P<signs>(?:[-+]\s*+){{0,2}})(?:(?P<before>{_NUMBER})\s*+\*?\s*+)?"
     rf"{CALL}\s*+(?:\*\s*+(?P<after>{_NUMBER}))?\s*+"
 )
 
@@ -50,7 +50,7 @@ class Score:
         return _rounded([sum(term.weight * term.part(c) for term in level) for level in self.levels])
 
     def bound(self, c: Coverage, fewest_negatives: Floats | None = None) -> Floats:
-        """What no rule can beat that covers a part of these rows, with at least this length."""
+        """An upper bound on the score of any rule that covers a subset of these rows and is at least as long."""
         floor = np.zeros_like(c.n) if fewest_negatives is None else fewest_negatives
         return _rounded([sum(term.bound(c, floor) for term in level) for level in self.levels])
 
@@ -67,7 +67,14 @@ class Score:
 
 
 def _rounded(levels: list[Floats | int]) -> Floats:
-    return np.round(np.array(levels), PLACES) + 0.0
+    return np.round(np.array(levels), PLACES) + 0.0  # Adding zero turns -0.0 into 0.0.
+
+
+def _is_well_joined(term: re.Match[str], is_first: bool) -> bool:
+    """The first term cannot follow a comma, and every other term must follow a comma or a sign."""
+    if is_first:
+        return not term["comma"]
+    return bool(term["comma"] or term["signs"])
 
 
 def parse_score(text: str) -> Score:
@@ -76,11 +83,14 @@ def parse_score(text: str) -> Score:
     at = 0
     for _ in range(MAX_TERMS):
         term = _TERM.match(text, at)
-        if not term or (bool(term["joint"]) if at == 0 else not (term["joint"] or term["signs"])):
+        if not term or not _is_well_joined(term, is_first=at == 0):
             fix = "Write a score, a sum such as '0.7*precision + 0.3*recall', or a list such as 'precision, recall'."
             raise InputError(f"cannot read {text[at : at + 80]!r}.", "--score", fix)
-        weight = float(term["before"] or 1) * float(term["after"] or 1) * (-1) ** term["signs"].count("-")
-        levels += [[]] if term["joint"] else []
+        weight = float(term["before"] or 1) * float(term["after"] or 1)
+        if term["signs"].count("-") % 2:
+            weight = -weight
+        if term["comma"]:
+            levels.append([])
         levels[-1].append(Term(weight, SCORES.bind(term["name"], term["arguments"])))
         if (at := term.end()) == len(text):
             return Score(tuple(map(tuple, levels)))

@@ -41,12 +41,12 @@ class Coverage:
 
 
 def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
-    """Zero where the divisor is."""
+    """The quotient, or zero where the divisor is zero."""
     return np.asarray(np.divide(above, np.where(below, below, np.inf)))
 
 
 def times_log(factor: ArrayLike, value: ArrayLike) -> Floats:
-    """factor·log₂(value), and zero where the value is."""
+    """factor·log₂(value), or zero where the value is not positive."""
     return np.asarray(np.multiply(factor, np.log2(np.where(np.greater(value, 0), value, 1))))
 
 

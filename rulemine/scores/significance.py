@@ -23,7 +23,7 @@ def evidence_of_one(p: float, n: float, prior: float) -> float:
 
 
 def evidence_needed(level: float) -> float:
-    """For the likelihood-ratio test, whose statistic is χ² with one degree of freedom."""
+    """The bits needed to pass a likelihood-ratio test at this level. Its statistic is χ², one degree of freedom."""
     return NormalDist().inv_cdf(level / 2) ** 2 / (2 * math.log(2))
 
 
@@ -31,7 +31,7 @@ def fisher_bits(counts: Counts) -> float:
     """−log₂ of the one-sided p-value of Fisher's exact test. It is in bits since p-values underflow."""
     p, n, other_p, other_n = map(round, (counts.p, counts.n, counts.P - counts.p, counts.N - counts.n))
     observed = log_choose(p + other_p, p) + log_choose(n + other_n, n) - log_choose(p + n + other_p + other_n, p + n)
-    # Each more extreme table has one more positive in the cover, and its chance is a ratio away from the last one's.
+    # Each more extreme table has one more positive in the cover, so its chance is the last one's times a ratio.
     more = np.arange(min(other_p, n))
     ratios = np.log2((other_p - more) / (p + more + 1.0)) + np.log2((n - more) / (other_n + more + 1.0))
     return max(0.0, -float(observed + np.logaddexp2.reduce(np.cumsum(np.append(0.0, ratios)))))

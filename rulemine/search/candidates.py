@@ -12,7 +12,10 @@ from rulemine.kernels.codes import NONE, Integers
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Rule i is the body `stems[stem[i]]` with the feature `added[i]`. Most never need a body of their own."""
+    """Rule i is the body `stems[stem[i]]` with the feature `added[i]`.
+
+    Rules share their stems because most are discarded before anything needs their whole body.
+    """
 
     stems: Integers
     stem: Integers
@@ -43,7 +46,7 @@ class Candidates:
 
     @cached_property
     def bodies(self) -> Integers:
-        """Each in the order in which it grew, after its padding."""
+        """A row for each rule: NONE as padding, then its features in the order in which they were added."""
         return tidy(np.concatenate([self.stems[self.stem], self.added[:, None]], axis=1))
 
     def ranking(self, count: int, by: Floats | None = None) -> Indices:
@@ -57,13 +60,16 @@ class Candidates:
         if len(close) == 1:
             return close
         near = self[close]
-        return close[np.lexsort([*np.sort(near.bodies).T[::-1], near.length, -near.p, *-value[::-1, close]])[:count]]
+        keys = [*-value[:, close], -near.p, near.length, *np.sort(near.bodies).T]
+        # lexsort takes its most significant key last.
+        return close[np.lexsort(keys[::-1])[:count]]
 
     def best(self, count: int, by: Floats | None = None) -> "Candidates":
         return self[self.ranking(count, by)]
 
 
 def tidy(bodies: Integers) -> Integers:
+    """Move the padding to the front of each body, and drop the columns that hold nothing else."""
     if bodies.min(initial=0) == NONE:
         bodies = np.take_along_axis(bodies, np.argsort(bodies != NONE, kind="stable"), axis=1)
     while bodies.size and bodies[:, 0].max() == NONE:

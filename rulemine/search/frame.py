@@ -29,7 +29,7 @@ if TYPE_CHECKING:  # --help lists the searches, and must not wait for Numba
 log = logging.getLogger(__name__)
 
 BATCH = 32_768
-"""About how many rules to count in one call: enough to hide the interpreter, few enough to stay in cache."""
+"""About how many rules to count in one call: enough to outweigh Python's overhead, few enough to stay in cache."""
 MAX_WAITING = 2_000_000
 """The most rules that a search may hold for later, which keeps it within a few hundred megabytes."""
 
@@ -44,7 +44,7 @@ class Goal:
 
     score: Score
     constraints: Constraints
-    """Those for one class."""
+    """The constraints on the rules of the class that is searched for."""
     chance: Chance = NO_TEST
     top: int = 1
     choices: int = 1
@@ -69,9 +69,10 @@ class Frame:
         random: np.random.Generator,
         describe: Callable[[Integers], str] | None = None,
     ) -> None:
-        """With `describe`, which words a body, each step is traced."""
+        """If `describe` is given, each step is logged, and it turns the best rule's body into text."""
         self.counter, self.goal, self.random, self.describe = counter, goal, random, describe
         self.features = counter.features
+        # NONE is -1, so the padding in a body looks up the zero that is appended here.
         self.sizes = np.append(self.features["size"], 0).astype(np.int64)
         self.bits = np.append(self.features["bits"], 0)
         self.leaders = Leaders(goal.top, counter)
@@ -79,9 +80,10 @@ class Frame:
         self.seen: set[int] = set()
 
     def empty_rule(self) -> Candidates:
-        none, counts = np.zeros(1, np.int64), np.array([[self.counter.P], [self.counter.N]])
-        value = self.goal.score(self.coverage(counts, none))
-        return Candidates(np.zeros((1, 0), np.int64), none, none + NONE, counts, none, value)
+        zero, counts = np.zeros(1, np.int64), np.array([[self.counter.P], [self.counter.N]])
+        value = self.goal.score(self.coverage(counts, zero))
+        stems, added = np.zeros((1, 0), np.int64), np.full(1, NONE, np.int64)
+        return Candidates(stems, stem=zero, added=added, counts=counts, length=zero, value=value)
 
     def coverage(self, counts: Floats, length: Integers) -> Coverage:
         return Coverage(counts[0], counts[1], self.counter.P, self.counter.N, length, self.goal.choices)
@@ -128,11 +130,9 @@ class Frame:
     def could_improve(self, rules: Candidates) -> Mask:
         """Whether some specialisation could still be among the best."""
         has_room = rules.length < self.goal.max_length
-        return (
-            has_room & self.leaders.within_reach(self.bound(rules), rules.p, rules.length + 1)
-            if has_room.any()
-            else has_room
-        )
+        if not has_room.any():
+            return has_room
+        return has_room & self.leaders.within_reach(self.bound(rules), rules.p, rules.length + 1)
 
     def improvable(self, rules: Candidates) -> Candidates:
         return rules[self.could_improve(rules)]
@@ -146,7 +146,7 @@ class Frame:
         return score(replace(self.coverage(rules.counts, rules.length), before=before))
 
     def keys(self, stems: Integers, stem: Integers, added: Integers) -> Integers:
-        """A number for each body that is the same in whatever order its features were added."""
+        """A hash of each body, which is the same in whatever order its features were added."""
         return np.asarray(self.feature_keys[stems].sum(axis=1)[stem] + self.feature_keys[added])
 
     @cached_property

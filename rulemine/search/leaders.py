@@ -15,14 +15,14 @@ if TYPE_CHECKING:  # --help lists the searches, and must not wait for Numba
 
 class Found(NamedTuple):
     rank: tuple[float, ...]
-    """Lowest for the best: the score and p, negated, the length, and then the features."""
+    """A sort key that puts the best first: the negated score and p, the length, and then the features."""
     body: tuple[int, ...]
     p: float
     n: float
 
     @property
     def score(self) -> float:
-        return -self.rank[0] + 0.0
+        return -self.rank[0] + 0.0  # Adding zero turns -0.0 into 0.0.
 
 
 class Leaders:
@@ -36,11 +36,14 @@ class Leaders:
         """Whether rules with this score, p and length would rank no lower than the last leader."""
         if len(self.rules) < self.size:
             return np.ones(len(p), bool)
-        bar = self.rules[-1].rank[: len(value) + 2]
-        reaches = value[0] >= -bar[0]
-        if len(tied := np.flatnonzero(value[0] == -bar[0])):
+        last = self.rules[-1]
+        reaches = value[0] >= last.score
+        if len(tied := np.flatnonzero(value[0] == last.score)):
+            tie_breakers = [*-value[1:, tied], -p[tied], length[tied]]
+            limits = last.rank[1 : 1 + len(tie_breakers)]
+            # This compares them as tuples are compared, working up from the least significant key.
             holds = np.ones(len(tied), bool)
-            for key, limit in zip([length[tied], -p[tied], *-value[:0:-1, tied]], bar[:0:-1], strict=True):
+            for key, limit in zip(reversed(tie_breakers), reversed(limits), strict=True):
                 holds = (key < limit) | ((key == limit) & holds)
             reaches[tied] = holds
         return np.asarray(reaches)

@@ -10,16 +10,17 @@ from rulemine.search.frame import Frame
 
 MAX_SLOTS = 8
 DROP = 0.3
+"""The chance that a mutation removes a feature."""
 NUDGE = 0.3
-"""The chance that a feature moves to a neighbour, such as the next threshold, and not anywhere."""
+"""The chance that it replaces the feature with a neighbour, such as the next threshold, and not a random one."""
 
 
 class Population(NamedTuple):
     bodies: Integers
     odds: Floats
-    """The running chance of drawing each feature."""
+    """The cumulative probabilities with which the features are drawn."""
     spread: float
-    """Of the scores of single features."""
+    """How far the best score of a single feature is above the median, or 1 if they are equal."""
 
 
 def random_rules(frame: Frame, count: int) -> Population:
@@ -27,11 +28,13 @@ def random_rules(frame: Frame, count: int) -> Population:
     features = np.arange(len(frame.features))
     singles = frame.evaluate(np.zeros((1, 0), np.int64), np.zeros_like(features), features).value[0]
     axis = frame.features["axis"]
-    chance = (1 + np.argsort(np.argsort(singles, kind="stable"))) / np.bincount(axis)[axis]
+    rank = 1 + np.argsort(np.argsort(singles, kind="stable"))
+    chance = rank / np.bincount(axis)[axis]
     odds = np.cumsum(chance) / chance.sum()
     bodies = np.full((count, min(frame.goal.max_length, MAX_SLOTS)), NONE)
     bodies[np.arange(count), frame.random.integers(bodies.shape[1], size=count)] = _draw(frame, odds, count)
-    return Population(bodies, odds, float(np.ptp(np.quantile(singles, [0.5, 1]))) or 1.0)
+    median, best = np.quantile(singles, [0.5, 1])
+    return Population(bodies, odds, float(best - median) or 1.0)
 
 
 def _draw(frame: Frame, odds: Floats, count: int) -> Integers:
@@ -48,6 +51,7 @@ def mutate(frame: Frame, bodies: Integers, odds: Floats, rate: float = 1) -> Int
     new = np.select([old == NONE, move < DROP, move < DROP + NUDGE], [drawn, NONE, nudged], drawn)
     changed = bodies.copy()
     changed[rules, slots] = np.where(random.random(count) < rate, new, old)
+    # A slot is emptied if an earlier slot of its body holds the same feature.
     repeats = np.tril(changed[:, :, None] == changed[:, None, :], -1).any(axis=2)
     return np.where(repeats, NONE, changed)
 

@@ -12,7 +12,7 @@ from rulemine.search.frame import BATCH, Frame
 
 REFINEMENTS = ("specialize", "generalize", "both")
 MAX_START = 32
-"""A most specific rule keeps at most this many features: each step from it costs their square."""
+"""A most specific rule keeps at most this many features, since the cost of a step grows with their square."""
 PATIENCE = 3
 """Steps that may pass with no better rule when refinement can go round in circles."""
 
@@ -22,12 +22,15 @@ def start(frame: Frame) -> Candidates:
 
 
 def steps(frame: Frame) -> Iterator[None]:
-    """Go on for as long as it is worth taking another step."""
+    """Yield before each step. This ends only with `--refine both`, once the best rules have stopped changing."""
     idle = 0
     while idle < PATIENCE:
         before = list(frame.leaders.rules)
         yield
-        idle = idle + 1 if frame.goal.refine == "both" and frame.leaders.rules == before else 0
+        if frame.goal.refine == "both" and frame.leaders.rules == before:
+            idle += 1
+        else:
+            idle = 0
 
 
 class Refined(NamedTuple):
@@ -75,13 +78,16 @@ def generalize(frame: Frame, rules: Candidates) -> Refined:
 
 
 def _wider(frame: Frame, feature: int) -> Indices:
+    """The other features of the same axis that are true wherever this one is."""
     narrow = frame.features[feature]
     first, last = np.searchsorted(frame.features["axis"], [narrow["axis"], narrow["axis"] + 1])
     others = frame.features[first:last]
     inner, outer = (others, narrow) if narrow["negated"] else (narrow, others)
     in_range = (outer["low"] <= inner["low"]) & (inner["high"] <= outer["high"])
-    one_code = (inner["high"] == inner["low"] + 1) & (outer["members"] >> inner["low"].astype(np.uint64) & 1 == 1)
-    contains = (in_range | one_code) & (inner["members"] & ~outer["members"] == 0)
+    is_one_code = inner["high"] == inner["low"] + 1
+    low_is_member = ((outer["members"] >> inner["low"].astype(np.uint64)) & 1) == 1
+    has_all_members = (inner["members"] & ~outer["members"]) == 0
+    contains = (in_range | (is_one_code & low_is_member)) & has_all_members
     wider = first + np.flatnonzero(contains & (others["negated"] == narrow["negated"]))
     return wider[wider != feature]
 
@@ -100,7 +106,11 @@ def most_specific(frame: Frame) -> Candidates:
 
 
 def extend(frame: Frame, rules: Candidates, stem: Integers, added: Integers) -> Candidates:
-    """Add the given features. This loses no rule that could be best: it only skips those with a shorter twin."""
+    """Add the given features, and return the children that are worth refining further.
+
+    A child that covers the same rows as its parent is dropped, unless the score may reward length. Each of its
+    refinements has a shorter equivalent, so no rule that could be best is lost.
+    """
     children = frame.evaluate(rules.bodies, stem, added)
     keep = frame.supported(children) & (children.length < frame.goal.max_length)
     if not frame.goal.score.may_reward_length:
@@ -116,7 +126,8 @@ def first_level(frame: Frame) -> Candidates:
 def partners(firsts: Integers, counts: Integers) -> tuple[Integers, Integers]:
     """Pair each i with the `counts[i]` numbers from `firsts[i]` on."""
     stem = np.repeat(np.arange(len(counts)), counts)
-    return stem, np.arange(len(stem)) + (firsts - np.cumsum(counts) + counts)[stem]
+    first_pair = np.cumsum(counts) - counts
+    return stem, np.arange(len(stem)) + (firsts - first_pair)[stem]
 
 
 def sibling_pairs(siblings: Candidates) -> Iterator[tuple[slice, Integers, Integers]]:

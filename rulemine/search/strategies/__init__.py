@@ -21,7 +21,7 @@ SEARCHES = Registry[SearchTraits]("search")
 def search(*, exact: bool = False, refines: bool = False, budgets: float = math.inf) -> Callable[[Function], Function]:
     """Register a strategy. An `exact` one finds what brute force does; one that `refines` heeds --refine.
 
-    An exact one has a default budget, of which a heuristic that may run long can ask for a multiple.
+    An exact search gets the default budget. A heuristic has none, unless it sets `budgets` to a multiple of that.
     """
     return SEARCHES.add(SearchTraits(exact, refines, 1 if exact else budgets))
 

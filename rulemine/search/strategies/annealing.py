@@ -6,7 +6,7 @@ from rulemine.search.mutation import fitness, mutate, random_rules
 from rulemine.search.strategies import search
 
 CHAINS = 32
-"""Chains that walk side by side, so that one call counts a step of each."""
+"""This many Markov chains run together, so that one call to the counter serves a step of each."""
 
 
 @search()

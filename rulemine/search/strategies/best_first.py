@@ -32,8 +32,9 @@ def _explore(frame: Frame, priority: Callable[[Candidates], Floats]) -> None:
             raise Stopped("memory")
         order = np.argsort(-priority(waiting), kind="stable")
         choices = rank[waiting.bodies].min(axis=1)[order]
-        # A step costs the length of the queue, so a longer one gives up more rules at a time.
-        taken = 1 + int(np.searchsorted(np.cumsum(choices), max(min(BATCH, 4**frame.steps), len(waiting))))
+        # Each step sorts the whole queue, so it counts at least as many children as there are rules waiting.
+        children_wanted = max(min(BATCH, 4**frame.steps), len(waiting))
+        taken = 1 + int(np.searchsorted(np.cumsum(choices), children_wanted))
         rules, waiting, choices = waiting[order[:taken]], waiting[order[taken:]], choices[:taken]
         stem, partner = partners(np.zeros_like(choices), choices)
         children = extend(frame, rules, stem, features[partner])

@@ -21,6 +21,7 @@ def evolutionary(
     bodies, odds, _ = random_rules(frame, population)
     scores = fitness(frame, bodies)
     for _generation in range(generations):
+        # Each child has two parents, and each parent is the better of two rules drawn at random.
         first, second = random.integers(len(bodies), size=(2, 2, population))
         mothers, fathers = bodies[np.where(scores[first] >= scores[second], first, second)]
         children = np.where(random.random(mothers.shape) < 0.5, mothers, fathers)

@@ -16,10 +16,10 @@ def level_wise(frame: Frame) -> None:
             for batch, stem, partner in sibling_pairs(siblings):
                 rules, added = siblings[batch], siblings.added[partner]
                 keys = frame.keys(rules.bodies, stem, added)
-                # Leaving out either of the two last features gives one of the siblings.
+                # Only the stem's features are left out in turn: without one of the last two, the rule is a sibling.
                 for feature in rules.stems[rules.stem].T:
                     part = keys - frame.feature_keys[feature[stem]]
-                    found = known[np.searchsorted(known, part) % len(known)] == part
+                    found = known.take(np.searchsorted(known, part), mode="clip") == part
                     stem, added, keys = stem[found], added[found], keys[found]
                 following.append(extend(frame, rules, stem, added))
                 if sum(map(len, following)) > MAX_WAITING:

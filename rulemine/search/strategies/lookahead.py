@@ -18,15 +18,17 @@ def lookahead(frame: Frame, *, steps: Annotated[int, Within(1, 16)] = 2) -> None
         children = children.best(len(children), frame.guide(children, rule))
         if not len(children):
             return
-        prospects = _prospects(frame, children, rule, steps - 1)
-        rule = frame.best_unseen(children, 1, np.vstack([prospects, frame.guide(children, rule)]))
+        reachable = _best_reachable(frame, children, rule, steps - 1)
+        rule = frame.best_unseen(children, 1, np.vstack([reachable, frame.guide(children, rule)]))
 
 
-def _prospects(frame: Frame, rules: Candidates, origin: Candidates, steps: int) -> np.ndarray:
-    """For each rule, the best that it or any rule up to `steps` refinements on reaches."""
+def _best_reachable(frame: Frame, rules: Candidates, origin: Candidates, steps: int) -> np.ndarray:
+    """For each rule, the best value among it and the rules within `steps` refinements of it."""
     best = frame.guide(rules, origin)[0].copy()
+    if not steps:
+        return best
     at_once = max(1, BATCH // len(frame.features))
-    for first in range(0, len(rules) if steps else 0, at_once):
+    for first in range(0, len(rules), at_once):
         children, parent = refinement.refine(frame, rules[first : first + at_once])
-        np.maximum.at(best, first + parent, _prospects(frame, children, origin, steps - 1))
+        np.maximum.at(best, first + parent, _best_reachable(frame, children, origin, steps - 1))
     return best

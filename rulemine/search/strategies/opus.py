@@ -8,7 +8,7 @@ from rulemine.search.refinement import extend, first_level, sibling_pairs
 from rulemine.search.strategies import search
 from rulemine.search.strategies.beam import beam
 
-SCOUT_WIDTH = 4
+INITIAL_BEAM_WIDTH = 4
 
 
 @search(exact=True)
@@ -16,7 +16,7 @@ def opus(frame: Frame) -> None:
     """Webb's OPUS: meets each set of features once, and drops those that cannot help from a whole branch"""
     # Good rules found early let the bounds prune from the start.
     if not frame.goal.score.may_reward_length:
-        beam(frame, width=SCOUT_WIDTH)
+        beam(frame, width=INITIAL_BEAM_WIDTH)
     _branch(frame, first_level(frame), frame.empty_rule())
 
 
@@ -35,7 +35,9 @@ def _could_lead(frame: Frame, siblings: Candidates, parents: Candidates, first: 
     """Whether the union of two siblings, or a rule below it, could be among the best. Nothing is counted."""
     one, other = siblings.counts.take(first, 1), siblings.counts.take(second, 1)
     counts, length = np.minimum(one, other), siblings.length[first] + frame.sizes[siblings.added[second]]
-    # Two features exclude no more negatives together than apart. That binds only where no third can follow.
-    fewest = np.maximum(one[1] + other[1] - parents.n[siblings.stem[first]], 0) * (length >= frame.goal.max_length)
+    # Two features exclude no more negatives together than apart, which gives a lower bound on the negatives left.
+    # It holds only for a rule of full length, since a further feature could exclude all the rest.
+    negatives_left = np.maximum(one[1] + other[1] - parents.n[siblings.stem[first]], 0)
+    fewest = np.where(length >= frame.goal.max_length, negatives_left, 0.0)
     bound = frame.goal.score.bound(frame.coverage(counts, length), fewest)
     return frame.leaders.within_reach(bound, counts[0], length) & (length <= frame.goal.max_length)
