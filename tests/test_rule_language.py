@@ -105,7 +105,7 @@ def test_a_syntax_error_has_a_caret_under_wide_characters():
         ("\nIF colur = red THEN c = d", "line 2: t.csv has no column 'colur'.\nDid you mean 'colour'?"),
         ("IF colour < 1 THEN c = d", "line 2: 'red'"),
         ("# nothing", "no rules"),
-        ('{"format": "rulemine-rules", "version": 2}', "Upgrade"),
+        ('{"format": "rulemine-rules", "version": 3}', "Upgrade"),
         ('{"format": "rulemine-rules", "version": 1, "rules": [{}]}', "rule 1"),
     ],
 )

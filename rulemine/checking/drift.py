@@ -38,7 +38,8 @@ class Baseline(NamedTuple):
 
 def signature(rules: RuleSet, place: int) -> str:
     """A rule's text without its tolerance, by which a baseline knows it."""
-    return rule_text(replace(rules.with_default[place], at_least=None), rules.columns, place == len(rules.rules))
+    rule = replace(rules.with_default[place], at_least=None)
+    return rule_text(rule, replace(rules, default=rule) if place == len(rules.rules) else rules)
 
 
 def chance_of_difference(one: Share, other: Share) -> float:

@@ -11,13 +11,14 @@ from rulemine.errors import InputError, unknown
 from rulemine.kernels.codes import exact
 from rulemine.learners.settings import Settings
 from rulemine.rules.apply import Sides
-from rulemine.rules.model import Condition, Op, Rule, RuleSet
+from rulemine.rules.model import Condition, Op, Rule, RuleSet, has_number
 from rulemine.rules.parsing import parse_condition
 from rulemine.rules.resolving import resolve
 from rulemine.rules.writing import prediction_text
 
 REST = 0
 """Of one condition and the rest, the class that gets no rules."""
+BANDS = 10
 
 
 class Classes(NamedTuple):
@@ -25,6 +26,15 @@ class Classes(NamedTuple):
     labels: Indices
     """For each row, a place in `heads`, or -1 if it has no class."""
     rest: int | None = None
+    values: Floats | None = None
+    """Of a numeric target. It has one head, and its labels are bands of its values, for drawing samples by."""
+
+    @property
+    def count(self) -> int:
+        return len(self.heads) if self.values is None else BANDS
+
+    def take(self, rows: Indices) -> "Classes":
+        return self._replace(labels=self.labels[rows], values=None if self.values is None else self.values[rows])
 
     @property
     def names(self) -> list[str]:
@@ -38,10 +48,20 @@ def classes_of(table: Table, settings: Settings) -> Classes:
         rules = RuleSet((Rule((), head),), columns={name: table.columns[name].spec for name in head.columns})
         return _against_the_rest(resolve(rules, "--head", units).rules[0].head, table)
     column = table.columns[str(table.target)]
+    if column.is_numeric:
+        return Classes([has_number(column.name)], _bands(column.values), values=column.values)
     heads = [Condition((column.name,), Op.EQ, (label,)) for label in column.labels]
     if settings.positive is None:
         return Classes(heads, column.values)
     return _against_the_rest(heads[_code(str(settings.positive), column, "--class")], table)
+
+
+def _bands(values: Floats) -> Indices:
+    """Tenths of the rows. A value that fills several tenths has a band to itself."""
+    known = ~np.isnan(values)
+    edges = np.quantile(values[known], np.arange(1, BANDS) / BANDS, method="lower") if known.any() else values[:0]
+    bands = (np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")) // 2
+    return np.where(known, bands, -1).astype(np.int8)
 
 
 def _code(label: str, column: Column, place: str) -> int:

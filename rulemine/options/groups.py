@@ -66,7 +66,7 @@ class Target(Options):
     """What to learn"""
 
     target: Name | None = option(
-        Takes.NAME, "The class column. Default: class, target or label, else the last.", "COLUMN"
+        Takes.NAME, "The column to predict. Default: class, target or label, else the last.", "COLUMN"
     )
 
 
@@ -141,7 +141,12 @@ class Limits(Options):
     min_positives: float = option(
         Takes.NUMBER, "The fewest positives in a rule: a count, or below 1 a share of the class.", "X", 0
     )
-    min_precision: float | None = option(Takes.NUMBER, "The lowest precision of a rule.", "SHARE", high=1)
+    min_precision: float | None = option(
+        Takes.NUMBER,
+        "The lowest precision of a rule. With --class, learn flags as many as it can at it.",
+        "SHARE",
+        high=1,
+    )
     significance: float | None = option(
         Takes.NUMBER, "A likelihood-ratio test for each rule, such as 0.01.", "LEVEL", low=1e-100, high=1
     )
@@ -150,6 +155,13 @@ class Limits(Options):
 class Model(Options):
     """The model"""
 
+    risk: bool | None = option(
+        Takes.YES_OR_NO, "Tiers with probabilities, and not decisions. Default: where decisions would say little."
+    )
+    additive: bool = option(Takes.NOTHING, "A sum, in which every true rule adds its points.")
+    max_coverage: float | None = option(
+        Takes.NUMBER, "With --class, flag at most this share of the rows.", "SHARE", low=1e-9, high=1
+    )
     simplicity: float = option(
         Takes.NUMBER, "Above 1 for a shorter model, below 1 for a longer one. Default: 1.", "X", 1, low=0.01, high=1e6
     )

@@ -40,7 +40,7 @@ def failure_lines(report: Report) -> Iterator[str]:
         places = [place for place in range(len(rules.with_default)) if report.totals.counts(place).n][:5]
     for place in places[:SHOWN_RULES]:
         rule = rules.with_default[place]
-        yield f"{rules.name_of(place).capitalize()}: {rule_text(rule, rules.columns, rule is rules.default)}"
+        yield f"{rules.name_of(place).capitalize()}: {rule_text(rule, rules)}"
         yield from (f"  {failure_text(failure)}" for failure in report.failures_of(place))
         yield from (f"    {line}" for line in example_lines(report, place))
 
@@ -74,8 +74,7 @@ def to_junit(report: Report) -> str:
 
     rules = report.rules
     cases: dict[int | None, str] = {
-        place: f"{rules.name_of(place)}: {rule_text(rule, rules.columns, rule is rules.default)}"
-        for place, rule in enumerate(rules.with_default)
+        place: f"{rules.name_of(place)}: {rule_text(rule, rules)}" for place, rule in enumerate(rules.with_default)
     }
     if report.failures_of(None):
         cases[None] = "the data as a whole"

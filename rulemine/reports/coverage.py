@@ -27,7 +27,7 @@ def coverage_report(rules: RuleSet) -> Grid:
     rows: Rows = []
     for place, rule in enumerate(rules.with_default):
         counts = rule.known_counts
-        text = rule_text(rule, rules.columns, rule is rules.default)
+        text = rule_text(rule, rules)
         figures = (
             counts.precision,
             counts.recall,

@@ -79,7 +79,7 @@ def _rule(funnels: Funnels, place: int, report: Report | None) -> dict[str, Any]
     return {
         "name": rules.name_of(place).capitalize(),
         "keyword": "ELSE" if is_default else "THEN",
-        "conclusion": conclusion_text(rule, rules.columns),
+        "conclusion": conclusion_text(rule, rules),
         "counts": Counts(*map(Count, (*steps[-1], *steps[0]))),
         "p_value": rule.p_value,
         "steps": [

@@ -68,7 +68,7 @@ def diff_blocks(files: Files, difference: Difference | None, changes: Changes | 
             rule = rules.with_default[place]
             result = "it violates" if contracts else f"{prediction_text(rule.head)}, by"
             yield f"{rules.source}: {result} {rules.name_of(place)}"
-            yield f"  {rule_text(rule, rules.columns, rule is rules.default)}"
+            yield f"  {rule_text(rule, rules)}"
     if changes is not None:
         rows: Rows = [[old, new, Count(count)] for (old, new), count in changes.most_common() if old != new]
         changed, total = _changed(changes), changes.total()

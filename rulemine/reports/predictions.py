@@ -9,16 +9,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulemine.applying.prediction import Decisions, answers
+from rulemine.applying.prediction import Decisions
 from rulemine.checking.counts import Totals
 from rulemine.data.arrays import as_text
 from rulemine.errors import InputError
 from rulemine.reports.grid import csv_cell, csv_line, shown
 from rulemine.rules.documents import json_text
-from rulemine.rules.model import RuleSet
+from rulemine.rules.model import Model, RuleSet
 from rulemine.rules.tokens import printable, width
+from rulemine.rules.writing import prediction_text
 
 Encoder = Callable[[Any], str]
+
+NUMBER_WIDTH = 12
 
 
 class Chunk(NamedTuple):
@@ -34,33 +37,50 @@ class PredictionWriter:
     with_source: bool
 
     @cached_property
-    def _answers(self) -> dict[str, list[Any]]:
-        return answers(self.rules)
-
-    @cached_property
     def _widths(self) -> dict[str, int]:
-        return {
-            name: max(width(printable(shown(each))) for each in [name, *cells]) for name, cells in self._answers.items()
-        }
+        """Of the cells of the answers, in the text format."""
+        rules = self.rules
+        ids = len(str(rules.id_of(len(rules.with_default) - 1)))
+        if rules.is_numeric:
+            return {"prediction": NUMBER_WIDTH, "rule": ids}
+        heads = rules.classes or [rule.head for rule in rules.with_default]
+        return {"prediction": max(width(printable(prediction_text(head))) for head in heads), "rule": ids}
+
+    def _width_of(self, name: str) -> int:
+        return max(width(printable(name)), self._widths.get(name, len("0.000") if name.startswith("p_") else 0))
 
     def _encoder(self, name: str) -> Encoder:
         if self.format == "json":
             return lambda cell: f"{json_text(name)}: {json_text(cell)}"
         if self.format == "csv":
             return csv_cell
-        return lambda cell: (text := printable(shown(cell))) + " " * (self._widths.get(name, width(name)) - width(text))
+        return lambda cell: (text := printable(shown(cell))) + " " * (self._width_of(name) - width(text))
 
     @property
     def _separator(self) -> str:
         return {"json": ", ", "csv": ",", "text": "  "}[self.format]
 
-    @cached_property
-    def _answer_texts(self) -> pa.Array:
-        columns = [map(self._encoder(name), cells) for name, cells in self._answers.items()]
-        return pa.array([self._separator.join(cells) for cells in zip(*columns, strict=True)])
+    def _answer_cells(self, name: str, cells: pa.Array) -> pa.Array:
+        """Labels are few, and go through the encoder. Numbers and the ids of rules need no escapes."""
+        if name == "prediction" and not self.rules.is_numeric:
+            return encoded(cells, self._encoder(name))
+        if self.format == "text":
+            is_share = name not in ("prediction", "rule")
+            cells = pc.round(cells, 3).cast(pa.decimal128(4, 3)) if is_share else cells
+            return pc.utf8_rpad(cells.cast(pa.string()).fill_null(shown(None)), self._width_of(name))
+        texts = cells.cast(pa.string())
+        if self.format == "csv":
+            return texts.fill_null("")
+        if name == "rule" and self.rules.model is Model.SUM:
+            texts = pc.binary_join_element_wise("[", pc.replace_substring(texts, " ", ", "), "]", "")
+        elif name == "rule":
+            texts = pc.replace_substring(texts, "default", '"default"')
+        return pc.binary_join_element_wise(json_text(name), texts.fill_null("null"), ": ")
 
     def __call__(self, decisions: Decisions) -> Chunk:
-        names, columns = list(self._answers), [self._answer_texts.take(decisions.deciders)]
+        answers, names = decisions.answers, decisions.answers.column_names
+        texts = [self._answer_cells(name, answers[name].combine_chunks()) for name in names]
+        columns = [pc.binary_join_element_wise(*texts, self._separator).take(decisions.deciders)]
         if self.with_source:
             names.append("file")
             columns.append(self._encoder("file")(decisions.source))

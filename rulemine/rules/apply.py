@@ -11,7 +11,7 @@ import numpy as np
 from rulemine.data.schema import ColumnSpec
 from rulemine.data.spelling import GAP_WORDS, TRUTH_VALUES
 from rulemine.data.table import Column, Indices, Mask, Table
-from rulemine.rules.model import GAP_OPS, Condition, Counts, Op, Rule, RuleSet, Value
+from rulemine.rules.model import GAP_OPS, Condition, Counts, Model, Op, Rule, RuleSet, Value
 from rulemine.rules.tokens import bare_value
 from rulemine.rules.values import position
 
@@ -123,7 +123,8 @@ def scopes(rules: RuleSet, table: Table) -> Iterator[tuple[Rule, Mask, Mask]]:
     """Each rule, the rows that it is counted on, and those of them that it covers."""
     every, unreached = np.ones(table.rows, bool), np.ones(table.rows, bool)
     for rule, cover in zip(rules.with_default, covers(rules, table), strict=True):
-        scope = unreached if rules.ordered or rule is rules.default else every
+        is_else = rule is rules.default and rules.model is not Model.SUM
+        scope = unreached if rules.ordered or is_else else every
         yield rule, scope, cover & scope
         unreached = unreached & ~cover
 

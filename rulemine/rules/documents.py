@@ -21,7 +21,7 @@ def json_text(value: Any, indent: int | None = None) -> str:
 
 
 def loads(text: str, source: str, expected: str, version: int) -> Json:
-    """A document of the expected format, in a version that this release reads."""
+    """A document of the expected format, up to this version. So far each version has only added fields."""
     try:
         document = json.loads(text)
         # Half of a surrogate pair can be escaped in JSON, but cannot be written out again.
@@ -34,8 +34,8 @@ def loads(text: str, source: str, expected: str, version: int) -> Json:
         raise InputError(cause, source, "Is it the right file?") from None
     if not isinstance(document, dict) or document.get("format") != expected:
         raise InputError(f'this JSON has no "format": "{expected}".', source, "Is it the right file?")
-    if document.get("version") != version:
-        cause = f"its version is {document.get('version')!r}, and this release reads version {version}."
+    if document.get("version") not in range(1, version + 1):
+        cause = f"its version is {document.get('version')!r}, and this release reads up to version {version}."
         raise InputError(cause, source, "Upgrade rulemine.")
     return document
 
@@ -61,6 +61,11 @@ class Fields:
         if value is not None and not low <= value <= high:
             raise self.error(key)
         return None if value is None else float(value)
+
+    def required_number(self, key: str, low: float = 0, high: float = 1e300) -> float:
+        if (value := self.number(key, low, high)) is None:
+            raise self.error(key)
+        return value
 
     def counts(self) -> Counts | None:
         p, n, positives, negatives = map(self.number, Counts._fields)

@@ -9,9 +9,9 @@ from rulemine.errors import InputError
 from rulemine.limits import MAX_DOCUMENT_BYTES
 from rulemine.output import replacing
 from rulemine.rules.documents import dumps
+from rulemine.rules.file_parser import FileParser
 from rulemine.rules.json_form import from_json, to_json
 from rulemine.rules.model import RuleSet
-from rulemine.rules.parsing import Parser
 from rulemine.rules.resolving import resolve
 from rulemine.rules.text_form import to_text
 
@@ -20,7 +20,8 @@ def parse_rules(
     text: str, source: str = "the rules", target: str | None = None, columns: Mapping[str, ColumnSpec] | None = None
 ) -> RuleSet:
     """`target` is the column of bare heads, and `columns` are declarations from outside the text."""
-    rules = from_json(text, source) if text.lstrip().startswith(("{", "[")) else Parser(text, source, target).file()
+    is_json = text.lstrip().startswith(("{", "["))
+    rules = from_json(text, source) if is_json else FileParser(text, source, target).file()
     return resolve(rules, source, columns)
 
 

@@ -7,11 +7,12 @@ from typing import Any
 from rulemine.data.schema import settings_of, spec_from
 from rulemine.errors import unknown
 from rulemine.rules.documents import Fields, Json, loads
-from rulemine.rules.model import GAP_OPS, Condition, Counts, Op, Rule, RuleSet, Value
-from rulemine.rules.writing import plain_text
+from rulemine.rules.model import DOUBLING, GAP_OPS, Condition, Counts, Model, Op, Rule, RuleSet, Summary, Value
+from rulemine.rules.stated import Stated, StatedCost, StatedFlag
+from rulemine.rules.writing import plain_text, prediction_text
 
 FORMAT = "rulemine-rules"
-VERSION = 1
+VERSION = 2
 
 _LISTS = (Op.IN, Op.NOT_IN, Op.BETWEEN)
 
@@ -23,7 +24,9 @@ def to_json(rules: RuleSet) -> Json:
     return {
         "format": FORMAT,
         "version": VERSION,
+        "model": rules.model.value,
         "target": rules.target,
+        **_classes_json(rules),
         **_list_json(rules),
         "columns": {name: settings_of(spec) for name, spec in rules.columns.items()},
         "missing": {"is_true": rules.missing_is_true, "fills": fills},
@@ -31,26 +34,53 @@ def to_json(rules: RuleSet) -> Json:
     }
 
 
+def _classes_json(rules: RuleSet) -> Json:
+    if not rules.classes:
+        return {}
+    names = [*map(prediction_text, rules.classes)]
+    document: Json = {
+        "classes": [*map(condition_json, rules.classes)],
+        "costs": [
+            {"true": names[true], "predicted": names[predicted], "cost": value_json(amount)}
+            for true, predicted, amount in rules.costs
+        ],
+        "flag": rules.flag and {"class": names[rules.flag.flagged], "from": rules.flag.threshold},
+    }
+    if rules.model is Model.SUM:
+        document["points_to_double_odds"] = value_json(rules.doubling)
+    return document
+
+
 def _list_json(rules: RuleSet) -> Json:
     document: Json = {
         "ordered": rules.ordered,
         "rules": [
             {"id": number, "conditions": [*map(condition_json, rule.body)], "head": condition_json(rule.head)}
-            | _figures(rule)
+            | _figures(rule, rules)
             for number, rule in enumerate(rules.rules, 1)
         ],
         "default": None,
     }
-    if default := rules.default:
+    if (default := rules.default) and rules.model is Model.SUM:
+        document["start"] = {"head": condition_json(default.head)} | _figures(default, rules)
+    elif default:
         is_label = default.head.op is Op.EQ and not default.head.negated and rules.target is not None
         document["default"] = value_json(default.head.values[0]) if is_label else condition_json(default.head)
-        document["default_figures"] = _figures(default)
+        document["default_figures"] = _figures(default, rules)
     return document
 
 
-def _figures(rule: Rule) -> Json:
+def _figures(rule: Rule, rules: RuleSet) -> Json:
     figures = {**counts_json(rule.counts), "score": rule.score, "p_value": rule.p_value, "at_least": rule.at_least}
-    figures["lift"] = rule.counts.lift if rule.counts else None
+    if rules.is_numeric:
+        figures["rows"] = value_json(round(rule.counts.p, 6)) if rule.counts else None
+        figures |= rule.summary._asdict() if rule.summary else {}
+    else:
+        figures["lift"] = rule.counts.lift if rule.counts else None
+    if rule.probabilities:
+        figures["probabilities"] = dict(zip(map(prediction_text, rules.classes), rule.probabilities, strict=True))
+    if rule.points is not None:
+        figures["mean" if rules.model is Model.MEANS else "points"] = value_json(rule.points)
     return {key: value for key, value in figures.items() if value is not None}
 
 
@@ -83,10 +113,14 @@ def from_json(text: str, source: str) -> RuleSet:
     fills: dict[str, Value | RuleSet] = {}
     for name, fill in missing.get("fills", dict, {}).items():
         where = f"{source}, fill of {name!r}"
-        fills[name] = _list(Fields(fill, where), name) if isinstance(fill, dict) else _value(fill, missing)
-    rules = _list(top, top.get("target", str, None))
-    return replace(
-        rules,
+        fills[name] = (
+            _list(Fields(fill, where), name, Stated(where)) if isinstance(fill, dict) else _value(fill, missing)
+        )
+    stated = _stated(top)
+    rules = replace(
+        _list(top, top.get("target", str, None), stated),
+        doubling=top.number("points_to_double_odds", low=1e-300) or DOUBLING,
+        source=source,
         columns={
             name: spec_from(Fields(each, source).document, source)
             for name, each in top.get("columns", dict, {}).items()
@@ -96,23 +130,46 @@ def from_json(text: str, source: str) -> RuleSet:
         optimal=search.get("optimal", bool, False),
         stopped_by=search.get("stopped_by", str, None),
     )
+    return stated.applied_to(rules)
 
 
-def _list(fields: Fields, target: str | None) -> RuleSet:
-    rules = []
+def _stated(top: Fields) -> Stated:
+    stated = Stated(top.place, [_condition(Fields(each, top.place)) for each in top.get("classes", list, [])])
+    for cost in (Fields(each, f"{top.place}, costs") for each in top.get("costs", list, [])):
+        amount = cost.required_number("cost")
+        stated.costs.append(StatedCost(cost.get("true", str), cost.get("predicted", str), amount, cost.place))
+    if document := top.get("flag", dict, None):
+        flag = Fields(document, f"{top.place}, flag")
+        stated.flag = StatedFlag(flag.get("class", str), flag.required_number("from", 0, 1), flag.place)
+    if stated.declared or stated.costs or stated.flag:
+        stated.needs_probabilities = top.place
+    return stated
+
+
+def _list(fields: Fields, target: str | None, stated: Stated) -> RuleSet:
+    if (name := fields.get("model", str, Model.RULES)) not in list(Model):
+        raise unknown("model", name, Model, fields.place)
+    model, rules, default = Model(name), [], None
+
+    def rule_of(body: tuple[Condition, ...], head: Any, figures: Fields) -> Rule:
+        rule = _rule(body, _condition(Fields(head, figures.place)), figures, model)
+        return stated.noted(rule, shares) if (shares := _shares(figures, stated.declared)) else rule
+
     for number, each in enumerate(fields.get("rules", list), 1):
         rule = Fields(each, f"{fields.place}, rule {number}")
         body = tuple(_condition(Fields(condition, rule.place)) for condition in rule.get("conditions", list))
-        rules.append(_rule(body, _condition(Fields(rule.get("head", dict), rule.place)), rule))
-    default = None
-    if (head := fields.document.get("default")) is not None:
-        place = f"{fields.place}, default"
+        rules.append(rule_of(body, rule.get("head", dict), rule))
+    if model is Model.SUM:
+        start = Fields(fields.get("start", dict), f"{fields.place}, start")
+        default = rule_of((), start.get("head", dict), start)
+    elif (head := fields.document.get("default")) is not None:
         head = head if isinstance(head, dict) else {"column": target, "op": "=", "value": head}
-        default = _rule((), _condition(Fields(head, place)), Fields(fields.get("default_figures", dict, {}), place))
-    return RuleSet(tuple(rules), default, fields.get("ordered", bool))
+        default = rule_of((), head, Fields(fields.get("default_figures", dict, {}), f"{fields.place}, default"))
+    return RuleSet(tuple(rules), default, fields.get("ordered", bool), model=model)
 
 
-def _rule(body: tuple[Condition, ...], head: Condition, fields: Fields) -> Rule:
+def _rule(body: tuple[Condition, ...], head: Condition, fields: Fields, model: Model) -> Rule:
+    mean, median, difference, share = (fields.number(key, -1e300) for key in Summary._fields)
     return Rule(
         body,
         head,
@@ -120,7 +177,18 @@ def _rule(body: tuple[Condition, ...], head: Condition, fields: Fields) -> Rule:
         fields.number("score", -1e300),
         fields.number("p_value"),
         fields.number("at_least", 0, 1),
+        points=mean if model is Model.MEANS else fields.number("points", -1e300),
+        summary=None if mean is None or median is None else Summary(mean, median, difference or 0, share),
     )
+
+
+def _shares(fields: Fields, classes: list[Condition]) -> list[tuple[Condition, float]]:
+    shares = Fields(fields.get("probabilities", dict, {}), fields.place)
+    by_name = {prediction_text(head): head for head in classes}
+    for name in shares.document:
+        if name not in by_name:
+            raise unknown("class", name, by_name, fields.place)
+    return [(by_name[name], shares.required_number(name, 0, 1)) for name in shares.document]
 
 
 def _condition(fields: Fields) -> Condition:

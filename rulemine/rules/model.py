@@ -109,10 +109,57 @@ class Counts(NamedTuple):
         return self.n == 0
 
 
+class Summary(NamedTuple):
+    """Of a numeric target, on the rows that a rule covers."""
+
+    mean: float
+    median: float
+    difference: float
+    """From the mean of all the rows."""
+    share_of_total: float | None
+    """None if the target has values of both signs."""
+
+
+class Model(StrEnum):
+    RULES = "rules"
+    """Each rule says that its head is true. The first that covers a row decides it."""
+    TIERS = "tiers"
+    """The first rule that covers a row gives it a probability for each class."""
+    SUM = "sum"
+    """Every rule that covers a row adds its points, to the odds of a class or to a number."""
+    MEANS = "means"
+    """Each rule gives the mean of a number on its rows. The first that covers a row predicts it."""
+
+
+class Cost(NamedTuple):
+    """Of one kind of mistake. The classes are places in `RuleSet.classes`."""
+
+    true: int
+    predicted: int
+    amount: float
+
+
+class Flag(NamedTuple):
+    """One class is predicted from some probability on, and never below it."""
+
+    flagged: int
+    threshold: float
+
+
+DOUBLING = 10
+"""The points that double the odds, unless a sum says otherwise."""
+
+
+def has_number(target: str) -> Condition:
+    """The head of a rule about a numeric target, so that its counts are those of the rows with a number."""
+    return Condition((target,), Op.PRESENT)
+
+
 @dataclass(frozen=True)
 class Rule:
     body: tuple[Condition, ...]
     head: Condition
+    """In tiers and sums, the class that its counts and its points are for."""
     counts: Counts | None = None
     score: float | None = None
     p_value: float | None = None
@@ -121,6 +168,11 @@ class Rule:
     """The share of the judged rows that must keep the rule, where that is not all of them."""
     line: int | None = field(default=None, compare=False)
     """Where it starts in a text file."""
+    probabilities: tuple[float, ...] = ()
+    """Of each class, in a tier or at the start of a sum."""
+    points: float | None = None
+    """What it adds to a sum. For the start of a numeric sum and for a mean, it is the number itself."""
+    summary: Summary | None = field(default=None, compare=False)
 
     @property
     def known_counts(self) -> Counts:
@@ -140,7 +192,7 @@ class Rule:
 class RuleSet:
     rules: tuple[Rule, ...]
     default: Rule | None = None
-    """The closing ELSE: a rule with an empty body."""
+    """The closing ELSE, or the START of a sum: a rule with an empty body."""
     ordered: bool = False
     """A decision list counts each rule on the rows that reach it; independent rules, on all rows."""
     target: str | None = None
@@ -156,6 +208,18 @@ class RuleSet:
     """The limit that cut the search short."""
     source: str = field(default="the rules", compare=False)
     """The file's name, for messages."""
+    model: Model = Model.RULES
+    classes: tuple[Condition, ...] = ()
+    """Those that get probabilities. Of equally good answers, the first is given."""
+    costs: tuple[Cost, ...] = ()
+    """Other mistakes cost 1."""
+    flag: Flag | None = None
+    doubling: float = DOUBLING
+
+    @property
+    def is_numeric(self) -> bool:
+        """It predicts a number."""
+        return self.model is not Model.RULES and not self.classes
 
     @property
     def size(self) -> int:
@@ -180,13 +244,16 @@ class RuleSet:
         def new(name: str) -> str:
             return names.get(name, name)
 
+        def in_condition(condition: Condition) -> Condition:
+            return replace(condition, columns=tuple(map(new, condition.columns)))
+
         def in_rule(rule: Rule) -> Rule:
-            *body, head = (replace(each, columns=tuple(map(new, each.columns))) for each in (*rule.body, rule.head))
-            return replace(rule, body=tuple(body), head=head)
+            return replace(rule, body=tuple(map(in_condition, rule.body)), head=in_condition(rule.head))
 
         return replace(
             self.with_rules([in_rule(rule) for rule in self.with_default]),
             target=self.target and new(self.target),
+            classes=tuple(map(in_condition, self.classes)),
             columns={new(name): spec for name, spec in self.columns.items()},
             fills={
                 new(name): fill.renamed(names) if isinstance(fill, RuleSet) else fill
@@ -198,10 +265,12 @@ class RuleSet:
         return f"{self.source}, line {rule.line}" if rule.line else self.source
 
     def id_of(self, place: int) -> int | str:
-        return place + 1 if place < len(self.rules) else "default"
+        if place < len(self.rules):
+            return place + 1
+        return "start" if self.model is Model.SUM else "default"
 
     def name_of(self, place: int) -> str:
-        return f"rule {place + 1}" if place < len(self.rules) else "the default"
+        return f"rule {place + 1}" if place < len(self.rules) else f"the {self.id_of(place)}"
 
     def with_rules(self, rules: Sequence[Rule]) -> "RuleSet":
         """With these in the place of `with_default`."""
@@ -210,7 +279,11 @@ class RuleSet:
     def conditions(self, heads: bool) -> Iterator[tuple[Rule, Condition]]:
         """Every condition with its rule, those of the fills included."""
         for rule in self.with_default:
-            yield from ((rule, condition) for condition in rule.body + (rule.head,) * heads)
+            yield from ((rule, condition) for condition in rule.body)
+            if heads:
+                yield rule, rule.head
+        if heads and self.default:
+            yield from ((self.default, each) for each in self.classes)
         for fill in self.fills.values():
             if isinstance(fill, RuleSet):
                 yield from fill.conditions(heads=True)

@@ -1,16 +1,15 @@
-"""Reading the text form of rules. Each method of the parser is one line of the grammar."""
+"""Reading the text form of conditions. Each method of the parser is one line of the grammar."""
 
-import re
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from rulemine.data.schema import ColumnSpec, Kind, spec_from
+from rulemine.data.schema import ColumnSpec, Kind
 from rulemine.data.spelling import duration_seconds
 from rulemine.data.times import MAX_SECONDS, unit_seconds
 from rulemine.errors import InputError
 from rulemine.rules.cursor import Cursor
-from rulemine.rules.model import Condition, Counts, Op, Rule, RuleSet, Value
+from rulemine.rules.model import Condition, Op, Value
 from rulemine.rules.tokens import (
     KEYWORDS,
     Bare,
@@ -26,8 +25,6 @@ from rulemine.rules.tokens import (
     tokenize,
 )
 
-_AMOUNT = r"([0-9]{1,20}(?:\.[0-9]+)?(?:e-[0-9]+)?)"
-_COUNTS = re.compile(rf"P̂ {_AMOUNT}, N̂ {_AMOUNT}(?: \(P {_AMOUNT}, N {_AMOUNT}\))?".replace(" ", r"\s+"), re.IGNORECASE)
 _ORDERINGS = ("<", "<=", ">", ">=")
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _TESTS = ("=", "!=", *_ORDERINGS, "in", "∉", "not", "is", "under", "contains", "lacks")
@@ -49,110 +46,9 @@ class Parser(Cursor):
         super().__init__(tokenize(text, source), text, source, _EXAMPLE)
         self.target = target
         self.columns: dict[str, ColumnSpec] = {}
+        self.in_head = False
         self.unless_counted: list[InputError] = []
         """Likely slips in the rule being read. A rule with counts was written by a learner, which meant them."""
-
-    def file(self) -> RuleSet:
-        """file = {TARGET name | COLUMN … | FILL … | MISSING IS TRUE} rules"""
-        fills: dict[str, Value | RuleSet] = {}
-        missing_is_true = False
-        while keyword := self.accept("target", "column", "fill", "missing"):
-            if keyword == "target":
-                self.target = self.operand("a column").text
-            elif keyword == "column":
-                self.declaration()
-            elif keyword == "fill":
-                name = self.take_word("a column").text
-                fills[name] = self.fill(name)
-            else:
-                self.expect("is")
-                missing_is_true = self.expect("true", "false") == "true"
-        rules = self.rules()
-        if self.peek().kind != "end":
-            raise self.error("the end of the file after the closing ELSE" if rules.default else "IF or ELSE")
-        return replace(rules, target=self.target, columns=self.columns, fills=fills, missing_is_true=missing_is_true)
-
-    def fill(self, name: str) -> Value | RuleSet:
-        """fill = = value | BY rules"""
-        if self.expect("=", "by") == "=":
-            return _as_meant(self.value(name))
-        rules = self.rules()
-        return rules.with_rules([_with_values_as_meant(rule) for rule in rules.with_default])
-
-    def declaration(self) -> None:
-        """declaration = name ( key = setting, … )"""
-        start = self.peek()
-        name = self.operand("a column").text
-
-        def setting() -> tuple[str, Any]:
-            key = self.operand("a setting").text.lower()
-            self.expect("=")
-            if key == "parents":
-                return key, dict(self.listed(pair))
-            return key, self.listed(label) if self.peek().key == "{" else label()
-
-        def pair() -> tuple[str, str]:
-            child = label()
-            self.expect("under")
-            return child, label()
-
-        def label() -> str:
-            return self.operand("a label").text
-
-        self.columns[name] = spec_from(dict(self.listed(setting, "()")), self.place(start))
-
-    def rules(self) -> RuleSet:
-        """rules = [IF rule {[ELSE] IF rule}] [ELSE head]"""
-        rules: list[Rule] = []
-        chained: set[bool] = set()
-        while self.peek().key in ("if", "else"):
-            start, has_else = self.peek(), bool(self.accept("else"))
-            if not self.accept("if"):
-                return RuleSet(tuple(rules), self.conclusion((), start), ordered=False not in chained)
-            if rules:
-                chained.add(has_else)
-            if len(chained) > 1:
-                fix = "Start every rule after the first with ELSE IF, or none of them."
-                raise self.fault("a decision list and independent rules are mixed.", start, fix)
-            rules.append(self.rule(start))
-        return RuleSet(tuple(rules), ordered=True in chained)
-
-    def rule(self, start: Token) -> Rule:
-        """rule = (TRUE | condition {AND condition}) THEN conclusion"""
-        body = []
-        if self.peek().key == "true" and self.peek(1).key == "then":
-            self.at += 1
-        else:
-            body.append(self.condition())
-            while self.accept("and"):
-                body.append(self.condition())
-        if self.peek().key == "or":
-            raise self.fault("a rule cannot hold OR.", self.peek(), "Write two rules, or use a IN {u, v}.")
-        if not self.accept("then"):
-            raise self.error("AND or THEN")
-        return self.conclusion(tuple(body), start)
-
-    def conclusion(self, body: tuple[Condition, ...], start: Token) -> Rule:
-        """conclusion = (condition | label) [AT LEAST share]"""
-        head, at_least = self.condition(is_head=True), None
-        if self.accept("at"):
-            self.expect("least")
-            at_least = self.share()
-        found = _COUNTS.search(self.comments.get(self.tokens[self.at - 1].line, ""))
-        counts = Counts(*(float(each or 0) for each in found.groups())) if found else None
-        rule = Rule(body, head, counts, at_least=at_least, line=start.line)
-        if self.unless_counted and not counts:
-            raise self.unless_counted[0]
-        self.unless_counted.clear()
-        return _with_values_as_meant(rule) if counts else rule
-
-    def share(self) -> float:
-        start = self.peek()
-        text = self.operand("a share such as 99%").text.replace("％", "%")
-        share = bare_value(text.removesuffix("%").strip() + "e-2" * text.endswith("%"))
-        if not isinstance(share, float) or not 0 <= share <= 1:
-            raise self.fault(f"{text!r} is not a share.", start, "Write it from 0% to 100%.")
-        return share
 
     def condition(self, is_head: bool = False) -> Condition:
         """condition = {NOT} (group | interval | name test)"""
@@ -168,6 +64,8 @@ class Parser(Cursor):
         if is_head and self.peek().key not in _TESTS:
             if self.target is None:
                 fix = "Write column = label, or name the column on a TARGET line or with --target."
+                if first.text[:1] in "+-" and _is_measure(first):
+                    fix = "If these are points, begin the sum with a line such as START price = 100."
                 raise self.fault("this head has a label but no column.", first.tokens[0], fix)
             return Condition((self.target,), Op.EQ, (first.text,), negated=negated)
         condition = self.comparison(first) if self.peek().key in _ORDERINGS else self.test(first.text)
@@ -273,7 +171,13 @@ class Parser(Cursor):
             return False
         if following.kind == "quoted":
             return len(tokens) == 1 and _is_measure(Operand(tokens))
-        return following.kind == "word" and (following.key, self.peek(1).key) != ("at", "least")
+        return following.kind == "word" and (following.key, self.peek(1).key) != ("at", "least") and not self.at_with()
+
+    def at_with(self) -> bool:
+        """Whether a head ends here with its probability. In `tea with milk`, the word is part of a label."""
+        if not (self.in_head and self.peek().key == "with"):
+            return False
+        return self.peek(1).kind == "word" and isinstance(bare_value(self.peek(1).key.removesuffix("%")), float)
 
 
 def _is_measure(operand: Operand) -> bool:
@@ -293,16 +197,6 @@ def _time_value(text: str, unit: str, spec: ColumnSpec) -> timedelta | None:
         return clock
     seconds = None if unit.isalpha() else duration_seconds(text)
     return None if seconds is None or abs(seconds) > MAX_SECONDS else timedelta(seconds=seconds)
-
-
-def _as_meant(value: Value) -> Value:
-    """Without the marks of how a person wrote it."""
-    return str(value) if isinstance(value, Bare | Quoted) else value
-
-
-def _with_values_as_meant(rule: Rule) -> Rule:
-    *body, head = (replace(each, values=tuple(map(_as_meant, each.values))) for each in (*rule.body, rule.head))
-    return replace(rule, body=tuple(body), head=head)
 
 
 def parse_condition(text: str, source: str, target: str | None = None) -> tuple[Condition, dict[str, ColumnSpec]]:

@@ -24,6 +24,7 @@ def resolve(rules: RuleSet, source: str = "the rules", declared: Mapping[str, Co
     for name, fill in rules.fills.items():
         uses[name] += [] if isinstance(fill, RuleSet) else [Condition((name,), Op.EQ, (fill,))]
     stated = {fold(name): spec for name, spec in (declared or {}).items()}
+    targets = {rule.head.columns for rule in rules.with_default}
     named, columns = replace(rules, source=source), {}
     for name, conditions in uses.items():
         own, other = rules.columns.get(name, ColumnSpec()), stated.get(fold(name), ColumnSpec())
@@ -31,6 +32,8 @@ def resolve(rules: RuleSet, source: str = "the rules", declared: Mapping[str, Co
             cause = f"the rules have {name!r} in {own.unit}, and its declared unit is {other.unit}."
             raise InputError(cause, source, "Units are never converted: use the same one in both.")
         spec = own.over(other)
+        if rules.is_numeric and (name,) in targets:
+            spec = replace(spec, kind=Kind.NUMERIC)
         kind = spec.kind or kind_implied(conditions)
         if kind is Kind.NUMERIC and spec.kind is None:
             _refuse_codes(named, name)
@@ -42,10 +45,10 @@ def resolve(rules: RuleSet, source: str = "the rules", declared: Mapping[str, Co
         return replace(rule, body=tuple(body), head=head)
 
     fills = {name: _typed_fill(name, fill, retyped, source) for name, fill in rules.fills.items()}
-    targets = {rule.head.columns for rule in rules.with_default}
     target = next(iter(targets))[0] if len(targets) == 1 else None
     rules = rules.with_rules([retyped(rule) for rule in rules.with_default])
-    return replace(rules, columns=columns, fills=fills, target=target, source=source)
+    classes = tuple(_typed(head, columns, source) for head in rules.classes)
+    return replace(rules, columns=columns, fills=fills, target=target, source=source, classes=classes)
 
 
 def kind_implied(conditions: list[Condition]) -> Kind | None:

@@ -1,26 +1,46 @@
 """The text form of a rule file, laid out in columns."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from rulemine.data.schema import Kind, settings_of
 from rulemine.rules.apply import names_words
-from rulemine.rules.model import Rule, RuleSet
+from rulemine.rules.model import Condition, Model, Op, Rule, RuleSet
 from rulemine.rules.resolving import kind_implied
 from rulemine.rules.tokens import quote, width
-from rulemine.rules.writing import Specs, braced, conclusion_text, condition_text, count_text, value_text
+from rulemine.rules.writing import (
+    Specs,
+    braced,
+    conclusion_text,
+    condition_text,
+    count_text,
+    percent_text,
+    prediction_text,
+    rule_text,
+    value_text,
+)
 
 BODY_WIDTH = 64
 
 
 def to_text(rules: RuleSet) -> str:
-    heading = (
-        "# A decision list. Each rule is counted on the rows that reach it."
-        if rules.ordered
-        else "# Independent rules. Each is counted on all rows."
-    )
     notes = [f"# The search was stopped by its {rules.stopped_by}."] if rules.stopped_by else []
-    return "\n".join([heading, *notes, *declarations(rules), *_laid_out(rules, rules.columns)]) + "\n"
+    return "\n".join([f"# {heading(rules)}", *notes, *declarations(rules), *_laid_out(rules)]) + "\n"
+
+
+def heading(rules: RuleSet) -> str:
+    match rules.model:
+        case Model.TIERS:
+            return "Tiers of risk. The first true rule gives the probability, and is counted on the rows that reach it."
+        case Model.SUM:
+            return "A sum. Every true rule adds its points, and is counted on all rows."
+        case Model.MEANS:
+            return "Segments, which may overlap. Each is counted on all rows."
+    if rules.ordered:
+        return "A decision list. Each rule is counted on the rows that reach it."
+    return "Independent rules. Each is counted on all rows."
 
 
 def declarations(rules: RuleSet) -> Iterator[str]:
@@ -31,9 +51,9 @@ def declarations(rules: RuleSet) -> Iterator[str]:
         settings = settings_of(spec)
         # As text, a duration reads like a number with a unit.
         is_implied = spec.kind is kind_implied(uses) and spec.kind is not Kind.DURATION and not spec.separator
-        if spec.order or is_implied:
+        if spec.order or is_implied or (rules.is_numeric and name == rules.target):
             settings.pop("kind", None)
-        if any(condition.bounds for condition in uses):
+        if any(condition.bounds for condition in uses) or (rules.is_numeric and name == rules.target):
             settings.pop("unit", None)
         named = {spec.key(value) for condition in uses for value in condition.values if isinstance(value, str)}
         if all(map(names_words, uses)) and name not in rules.fills and named >= set(map(spec.key, spec.labels)):
@@ -45,9 +65,28 @@ def declarations(rules: RuleSet) -> Iterator[str]:
     for name, fill in rules.fills.items():
         if isinstance(fill, RuleSet):
             yield f"FILL {quote(name)} BY"
-            yield from (f"    {line}" for line in _laid_out(fill, rules.columns))
+            yield from (f"    {line}" for line in _laid_out(replace(fill, columns=rules.columns)))
         else:
             yield f"FILL {quote(name)} = {value_text(fill)}"
+    if rules.classes:
+        yield from _about_classes(rules)
+
+
+def _about_classes(rules: RuleSet) -> Iterator[str]:
+    names = [quote(prediction_text(head)) for head in rules.classes]
+    if all(head.op is Op.EQ and not head.negated for head in rules.classes):
+        labels = Condition(rules.classes[0].columns, Op.IN, tuple(head.values[0] for head in rules.classes))
+        yield f"CLASSES {condition_text(labels, rules.columns)}"
+    for true, group in groupby(rules.costs, lambda cost: cost.true):
+        costs = list(group)
+        if len(costs) == len(names) - 1 > 1 and len({cost.amount for cost in costs}) == 1:
+            yield f"COST {names[true]} = {value_text(costs[0].amount)}"
+        else:
+            yield from (f"COST {names[true]} AS {names[each.predicted]} = {value_text(each.amount)}" for each in costs)
+    if rules.flag:
+        yield f"FLAG {names[rules.flag.flagged]} FROM {percent_text(rules.flag.threshold)}"
+    if rules.model is Model.SUM:
+        yield f"ODDS DOUBLE EVERY {value_text(float(rules.doubling))} POINTS"
 
 
 def _setting(value: Any) -> str:
@@ -56,26 +95,30 @@ def _setting(value: Any) -> str:
     return quote(str(value)) if isinstance(value, str) else braced(", ".join(map(quote, value)))
 
 
-def _laid_out(rules: RuleSet, specs: Specs) -> Iterator[str]:
-    bodies = [_wrapped(rule, specs) for rule in rules.rules]
-    margin = len(
-        "ELSE IF" if rules.ordered and len(bodies) > 1 else "AND" if any(len(body) > 1 for body in bodies) else "IF"
-    )
+def _laid_out(rules: RuleSet) -> Iterator[str]:
+    bodies = [_wrapped(rule, rules.columns) for rule in rules.rules]
+    margin = len("AND" if any(len(body) > 1 for body in bodies) else "IF")
+    if rules.ordered and len(bodies) > 1:
+        margin = len("ELSE IF")
     body_width = max((width(body[-1]) for body in bodies if width(body[-1]) <= BODY_WIDTH), default=0)
     lines: list[tuple[str, Rule | None]] = []
     for place, (rule, body) in enumerate(zip(rules.rules, bodies, strict=True)):
         keywords = [("ELSE IF" if rules.ordered and place else "IF").ljust(margin), *["AND".rjust(margin)] * len(body)]
-        body[-1] = f"{_padded(body[-1], body_width)}  THEN {conclusion_text(rule, specs)}"
+        body[-1] = f"{_padded(body[-1], body_width)}  THEN {conclusion_text(rule, rules)}"
         lines += [(f"{keyword} {text}", None) for keyword, text in zip(keywords, body, strict=False)]
         lines[-1] = (lines[-1][0], rule)
     if rules.default:
-        lines.append((f"ELSE {conclusion_text(rules.default, specs)}", rules.default))
+        lines.insert(0 if rules.model is Model.SUM else len(lines), (rule_text(rules.default, rules), rules.default))
     longest = min(2 * BODY_WIDTH, max((width(text) for text, rule in lines if rule), default=0))
     for text, ended in lines:
         if ended and ended.counts:
-            p, n, positives, negatives = map(count_text, ended.counts)
-            text = f"{_padded(text, longest)}  # P̂ {p}, N̂ {n} (P {positives}, N {negatives})"
+            text = f"{_padded(text, longest)}  # {_counts_text(ended, rules)}"
         yield text
+
+
+def _counts_text(rule: Rule, rules: RuleSet) -> str:
+    p, n, positives, negatives = map(count_text, rule.known_counts)
+    return f"{p} of {positives} rows" if rules.is_numeric else f"P̂ {p}, N̂ {n} (P {positives}, N {negatives})"
 
 
 def _wrapped(rule: Rule, specs: Specs) -> list[str]:

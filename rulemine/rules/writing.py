@@ -1,11 +1,12 @@
 """Values, conditions and rules as text."""
 
+from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from rulemine.data.schema import ColumnSpec
 from rulemine.data.spelling import UNIT_SECONDS
-from rulemine.rules.model import GAP_OPS, Condition, Op, Rule, TimeOfDay, Value
+from rulemine.rules.model import GAP_OPS, Condition, Model, Op, Rule, RuleSet, TimeOfDay, Value
 from rulemine.rules.tokens import in_quotes, is_unit, quote, scales_number
 
 Specs = Mapping[str, ColumnSpec]
@@ -69,14 +70,48 @@ def body_text(body: tuple[Condition, ...], specs: Specs) -> str:
     return " AND ".join(condition_text(condition, specs) for condition in body) or "TRUE"
 
 
-def conclusion_text(rule: Rule, specs: Specs) -> str:
-    tolerance = "" if rule.at_least is None else f" AT LEAST {100 * rule.at_least:.10g}%"
-    return condition_text(rule.head, specs) + tolerance
+def percent_text(share: float) -> str:
+    return f"{100 * share:.12g}%"
 
 
-def rule_text(rule: Rule, specs: Specs, is_default: bool = False) -> str:
-    conclusion = conclusion_text(rule, specs)
-    return f"ELSE {conclusion}" if is_default else f"IF {body_text(rule.body, specs)} THEN {conclusion}"
+def conclusion_text(rule: Rule, rules: RuleSet) -> str:
+    """What stands after THEN, ELSE or START."""
+    specs, target = rules.columns, rule.head.columns[0]
+    if rule.probabilities:
+        return _probabilities_text(rule, rules)
+    if rule.points is None:
+        tolerance = "" if rule.at_least is None else f" AT LEAST {percent_text(rule.at_least)}"
+        return condition_text(rule.head, specs) + tolerance
+    amount = value_text(rule.points, specs[target].unit if rules.is_numeric else None)
+    if rules.model is Model.MEANS:
+        return f"{quote(target)} AVERAGES {amount}"
+    if rule is rules.default:
+        return f"{quote(target)} = {amount}"
+    points = amount if rule.points < 0 else f"+{amount}"
+    names_class = len(rules.classes) > 2 or rule.head != rules.with_default[-1].head
+    return f"{points} FOR {quote(prediction_text(rule.head))}" if names_class else points
+
+
+def _probabilities_text(rule: Rule, rules: RuleSet) -> str:
+    """The head comes first. Of the other classes, those that share what is left are not named."""
+    shares = dict(zip(rules.classes, rule.probabilities, strict=True))
+    parts = [f"{condition_text(rule.head, rules.columns)} WITH {percent_text(shares.pop(rule.head))}"]
+    times = Counter(shares.values())
+    left = min(times, key=lambda share: (-times[share], share), default=None)
+    for head, share in sorted(shares.items(), key=lambda pair: -pair[1]):
+        if share != left:
+            parts.append(f"{quote(prediction_text(head))} WITH {percent_text(share)}")
+    return ", ".join(parts)
+
+
+def opening_of_default(rules: RuleSet) -> str:
+    return "START" if rules.model is Model.SUM else "ELSE"
+
+
+def rule_text(rule: Rule, rules: RuleSet) -> str:
+    if rule is rules.default:
+        return f"{opening_of_default(rules)} {conclusion_text(rule, rules)}"
+    return f"IF {body_text(rule.body, rules.columns)} THEN {conclusion_text(rule, rules)}"
 
 
 def prediction_text(head: Condition) -> str:

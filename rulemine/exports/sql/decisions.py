@@ -30,7 +30,7 @@ def to_sql(rules: RuleSet, dialect: str | None = None) -> str:
     writer = _Writer(rules, engine)
     lines = []
     for place, rule in enumerate(rules.rules):
-        text, body = rule_text(rule, rules.columns), writer.body(rule, rules, joint="\n   AND ")
+        text, body = rule_text(rule, rules), writer.body(rule, rules, joint="\n   AND ")
         lines += [_comment(f"Rule {place + 1}: {text}"), f"WHEN {body}", f"  THEN {results[place]}"]
     if rules.default:
         lines.append(f"ELSE {results[-1]}")

@@ -1,0 +1,278 @@
+"""Reading the text form of a rule file. Each method of the parser is one line of the grammar."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from rulemine.data.schema import ColumnSpec, Kind, spec_from
+from rulemine.rules.model import DOUBLING, Condition, Counts, Model, Op, Rule, RuleSet, Value, has_number
+from rulemine.rules.parsing import Parser
+from rulemine.rules.stated import Stated, StatedCost, StatedFlag
+from rulemine.rules.tokens import Bare, Quoted, Token, bare_value
+
+_AMOUNT = r"([0-9]{1,20}(?:\.[0-9]+)?(?:e-[0-9]+)?)"
+_COUNTS = re.compile(rf"P̂ {_AMOUNT}, N̂ {_AMOUNT}(?: \(P {_AMOUNT}, N {_AMOUNT}\))?".replace(" ", r"\s+"), re.IGNORECASE)
+_ROWS = re.compile(rf"{_AMOUNT} of {_AMOUNT} rows")
+_DECLARATIONS = ("target", "column", "fill", "missing", "classes", "cost", "flag", "odds", "start")
+
+
+class FileParser(Parser):
+    def __init__(self, text: str, source: str, target: str | None = None) -> None:
+        super().__init__(text, source, target)
+        self.stated = Stated(source)
+        self.fills: dict[str, Value | RuleSet] = {}
+        self.missing_is_true = False
+        self.start: Rule | None = None
+        self.doubling: float | None = None
+
+    def file(self) -> RuleSet:
+        """file = {declaration} (rules | terms)"""
+        while self.peek().key in _DECLARATIONS:
+            self.declaration()
+        rules = self.terms(self.start) if self.start else self.rules()
+        if self.peek().key in _DECLARATIONS:
+            raise self.fault("this line comes too late.", self.peek(), "Move it above the first rule.")
+        if self.peek().kind != "end":
+            raise self.error("IF" if self.start else "the end of the file" if rules.default else "IF or ELSE")
+        rules = replace(
+            rules,
+            target=self.target,
+            columns=self.columns,
+            fills=self.fills,
+            missing_is_true=self.missing_is_true,
+            doubling=self.doubling or DOUBLING,
+            source=self.source,
+        )
+        return self.stated.applied_to(rules)
+
+    def declaration(self) -> None:
+        """declaration = TARGET name | COLUMN … | FILL … | MISSING IS TRUE | CLASSES … | COST … | FLAG … | …"""
+        first = self.peek()
+        keyword = self.expect(*_DECLARATIONS)
+        if keyword in ("classes", "cost", "flag", "odds"):
+            self.stated.needs_probabilities = self.place(first)
+        match keyword:
+            case "target":
+                self.target = self.operand("a column").text
+            case "column":
+                self.column()
+            case "fill":
+                name = self.take_word("a column").text
+                self.fills[name] = self.fill(name)
+            case "missing":
+                self.expect("is")
+                self.missing_is_true = self.expect("true", "false") == "true"
+            case "classes":
+                self.classes(first)
+            case "cost":
+                self.cost(first)
+            case "flag":
+                self.flag(first)
+            case "odds":
+                self.odds(first)
+            case "start":
+                if self.start:
+                    raise self.fault("a sum has only one START.", first, "Delete one of them.")
+                self.start = self.beginning(first)
+
+    def fill(self, name: str) -> Value | RuleSet:
+        """fill = = value | BY rules"""
+        if self.expect("=", "by") == "=":
+            return _as_meant(self.value(name))
+        rules = self.rules()
+        return rules.with_rules([_with_values_as_meant(rule) for rule in rules.with_default])
+
+    def column(self) -> None:
+        """column = name ( key = setting, … )"""
+        start = self.peek()
+        name = self.operand("a column").text
+
+        def setting() -> tuple[str, Any]:
+            key = self.operand("a setting").text.lower()
+            self.expect("=")
+            if key == "parents":
+                return key, dict(self.listed(pair))
+            return key, self.listed(label) if self.peek().key == "{" else label()
+
+        def pair() -> tuple[str, str]:
+            child = label()
+            self.expect("under")
+            return child, label()
+
+        def label() -> str:
+            return self.operand("a label").text
+
+        self.columns[name] = spec_from(dict(self.listed(setting, "()")), self.place(start))
+
+    def classes(self, first: Token) -> None:
+        """classes = name IN {label, …}"""
+        listed = self.condition()
+        if listed.op is not Op.IN or listed.negated or len(listed.columns) > 1:
+            raise self.fault("this is not a list of classes.", first, "Write CLASSES loan IN {bad, good}.")
+        self.stated.declared = [Condition(listed.columns, Op.EQ, (_as_meant(value),)) for value in listed.values]
+
+    def cost(self, first: Token) -> None:
+        """cost = label [AS label] = number"""
+        true = self.take_word("the true class").text
+        predicted = self.take_word("the predicted class").text if self.accept("as") else None
+        self.expect("=")
+        self.stated.costs.append(StatedCost(true, predicted, self.number("a cost"), self.place(first)))
+
+    def flag(self, first: Token) -> None:
+        """flag = label FROM share"""
+        label = self.take_word("a class").text
+        self.expect("from")
+        self.stated.flag = StatedFlag(label, self.share(), self.place(first))
+
+    def odds(self, first: Token) -> None:
+        """odds = DOUBLE EVERY number POINTS"""
+        self.expect("double")
+        self.expect("every")
+        self.doubling = self.number("a number of points")
+        self.expect("points", "point")
+        if self.doubling <= 0:
+            raise self.fault("the odds cannot double at these points.", first, "Give a number above 0.")
+
+    def beginning(self, first: Token) -> Rule:
+        """beginning = name = number | head WITH share {, head WITH share}"""
+        at, self.in_head = self.at, True
+        head = self.condition(is_head=True)
+        is_of_classes, self.in_head = self.at_with(), False
+        if is_of_classes:
+            self.at = at
+            return self.conclusion((), first)
+        if head.op is not Op.EQ or head.negated:
+            fix = "Write START price = 100 for a number, or START loan = bad WITH 5% for classes."
+            raise self.fault("a sum cannot start so.", first, fix)
+        self.at = at
+        return self.amount_of((), first, "=")
+
+    def terms(self, start: Rule) -> RuleSet:
+        """terms = {IF body THEN number [FOR label]}"""
+        rules, target = [], start.head.columns[0]
+        while self.peek().key in ("if", "else"):
+            first = self.peek()
+            if self.expect("if", "else") == "else":
+                fix = "Start each rule with IF, or delete START and write tiers."
+                raise self.fault("a sum cannot hold ELSE, since every true rule adds its points.", first, fix)
+            body, head = self.body(), start.head
+            if start.points is not None:
+                points = self.amount(target)
+            else:
+                points = self.number("points such as +5")
+                if self.accept("for"):
+                    head = Condition((target,), Op.EQ, (self.take_word("a class").text,))
+            rules.append(self.with_counts(Rule(body, head, line=first.line, points=points)))
+        return RuleSet(tuple(rules), start, model=Model.SUM)
+
+    def rules(self) -> RuleSet:
+        """rules = [IF body THEN conclusion {[ELSE] IF body THEN conclusion}] [ELSE conclusion]"""
+        rules: list[Rule] = []
+        chained: set[bool] = set()
+        while self.peek().key in ("if", "else"):
+            start, has_else = self.peek(), bool(self.accept("else"))
+            if not self.accept("if"):
+                return RuleSet(tuple(rules), self.conclusion((), start), ordered=False not in chained)
+            if rules:
+                chained.add(has_else)
+            if len(chained) > 1:
+                fix = "Start every rule after the first with ELSE IF, or none of them."
+                raise self.fault("a decision list and independent rules are mixed.", start, fix)
+            rules.append(self.conclusion(self.body(), start))
+        return RuleSet(tuple(rules), ordered=True in chained)
+
+    def body(self) -> tuple[Condition, ...]:
+        """body = TRUE | condition {AND condition}"""
+        body = []
+        if self.peek().key == "true" and self.peek(1).key == "then":
+            self.at += 1
+        else:
+            body.append(self.condition())
+            while self.accept("and"):
+                body.append(self.condition())
+        if self.peek().key == "or":
+            raise self.fault("a rule cannot hold OR.", self.peek(), "Write two rules, or use a IN {u, v}.")
+        if not self.accept("then"):
+            raise self.error("AND or THEN")
+        return tuple(body)
+
+    def conclusion(self, body: tuple[Condition, ...], start: Token) -> Rule:
+        """conclusion = head [AT LEAST share] | head WITH share {, head WITH share} | name AVERAGES number"""
+        if self.peek(1).key == "averages" and self.peek(2).kind == "word" and _is_number(self.peek(2).text):
+            return self.amount_of(body, start, "averages")
+        self.in_head = True
+        rule = Rule(body, self.condition(is_head=True), line=start.line)
+        if self.at_with():
+            rule = self.stated.noted(rule, self.shares(rule.head))
+        elif self.accept("at"):
+            self.expect("least")
+            rule = replace(rule, at_least=self.share())
+        self.in_head = False
+        return self.with_counts(rule)
+
+    def shares(self, head: Condition) -> list[tuple[Condition, float]]:
+        """shares = WITH share {, head WITH share}"""
+        target, self.target = self.target, head.columns[0]
+        self.expect("with")
+        shares = [(head, self.share())]
+        while self.accept(","):
+            other = self.condition(is_head=True)
+            self.expect("with")
+            shares.append((other, self.share()))
+        self.target = target
+        return [(replace(each, values=tuple(map(_as_meant, each.values))), share) for each, share in shares]
+
+    def amount_of(self, body: tuple[Condition, ...], start: Token, sign: str) -> Rule:
+        name = (self.operand("a column") if sign == "=" else self.take_word("a column")).text
+        self.expect(sign)
+        self.columns[name] = replace(self.columns.get(name, ColumnSpec()), kind=Kind.NUMERIC)
+        return self.with_counts(Rule(body, has_number(name), line=start.line, points=self.amount(name)))
+
+    def amount(self, column: str) -> float:
+        """A number, with or without the column's unit."""
+        operand = self.operand("a number")
+        if not isinstance(value := self.meaning(operand, column, True), float):
+            fix = "Write one plain number, such as +32000. For classes, write START loan = bad WITH 5%."
+            raise self.fault(f"{operand.text!r} is not a number.", operand.tokens[0], fix)
+        return float(value)
+
+    def number(self, what: str) -> float:
+        if not _is_number(self.peek().text):
+            raise self.error(what)
+        return float(bare_value(self.take_word(what).text))  # type: ignore[arg-type]
+
+    def share(self) -> float:
+        start = self.peek()
+        text = self.take_word("a share such as 99%").text.replace("％", "%") + (self.accept("%") or "")
+        share = bare_value(text.removesuffix("%"))
+        if isinstance(share, float) and text.endswith("%"):
+            share = float(f"{share / 100:.15g}")
+        if not isinstance(share, float) or not 0 <= share <= 1:
+            raise self.fault(f"{text!r} is not a share.", start, "Write it from 0% to 100%.")
+        return float(share)
+
+    def with_counts(self, rule: Rule) -> Rule:
+        """The rule that has just ended, with the counts of its comment."""
+        comment = self.comments.get(self.tokens[self.at - 1].line, "")
+        if rule.points is not None and (found := _ROWS.search(comment)):
+            rule = replace(rule, counts=Counts(float(found[1]), 0, float(found[2]), 0))
+        elif found := _COUNTS.search(comment):
+            rule = replace(rule, counts=Counts(*(float(each or 0) for each in found.groups())))
+        if self.unless_counted and not rule.counts:
+            raise self.unless_counted[0]
+        self.unless_counted.clear()
+        return _with_values_as_meant(rule) if rule.counts else rule
+
+
+def _is_number(word: str) -> bool:
+    return isinstance(bare_value(word), float)
+
+
+def _as_meant(value: Value) -> Value:
+    """Without the marks of how a person wrote it."""
+    return str(value) if isinstance(value, Bare | Quoted) else value
+
+
+def _with_values_as_meant(rule: Rule) -> Rule:
+    *body, head = (replace(each, values=tuple(map(_as_meant, each.values))) for each in (*rule.body, rule.head))
+    return replace(rule, body=tuple(body), head=head)
