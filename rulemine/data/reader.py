@@ -13,8 +13,9 @@ from rulemine.data.identifiers import why_identifier
 from rulemine.data.schema import ColumnSpec, Kind, ReadOptions, find_name
 from rulemine.data.sheet import Sheet
 from rulemine.data.sources import Data, open_sheet, rereadable
+from rulemine.data.spelling import fold
 from rulemine.data.table import Column, Table
-from rulemine.data.target import check_classes, class_column, default_target, label_kind
+from rulemine.data.target import check_target, class_column, default_target, is_measured, label_kind
 
 
 def read_table(
@@ -31,7 +32,7 @@ def read_table(
         specs = stated_specs(sheet, sheet.names)
         target = _find(target, sheet) if target else default_target(sheet, options) if labelled else None
         may_be_measured = bool(target) and specs[str(target)].kind in (None, Kind.NUMERIC)
-        if target:
+        if target and not _is_declared_number(target, options):
             specs[target] = replace(specs[target], kind=label_kind(specs[target].kind), type=sheet.types.get(target))
         left_out = _unwanted(sheet, target)
         required = {target, *(_find(name, sheet) for name in (*needed, options.weights) if name)}
@@ -42,12 +43,27 @@ def read_table(
     _read_mixed_as_text(data, options, parts)
 
     def examine(cells: Cells, spec: ColumnSpec) -> Column | kinds.Measurements:
-        return class_column(cells, spec) if cells.name == target and may_be_measured else kinds.guess(cells, spec)
+        is_class = cells.name == target and may_be_measured and spec.kind is not Kind.NUMERIC
+        return class_column(cells, spec) if is_class else kinds.guess(cells, spec)
 
     table = replace(table_of(sheet, parts, specs, ColumnSpec(), examine), target=target)
+    if target and may_be_measured and is_measured(table.columns[target]):
+        table = replace(table, columns={**table.columns, target: _as_numbers(target, data, options)})
     if target:
-        check_classes(table.columns[target], may_be_measured, table.source)
+        check_target(table.columns[target], table.source)
     return _with_left_out(table, left_out, sheet)
+
+
+def _is_declared_number(name: str, options: ReadOptions) -> bool:
+    """By the user. A file that declares a column of 0 and 1 as numeric still means classes."""
+    return any(spec.kind is Kind.NUMERIC and fold(each) == fold(name) for each, spec in options.columns.items())
+
+
+def _as_numbers(name: str, data: Data, options: ReadOptions) -> Column:
+    """Read one column again, so that a cell which is no number is reported as in any other column."""
+    with open_sheet(data, replace(options, weights=None)) as sheet:
+        specs = {name: replace(stated_specs(sheet, sheet.names)[name], kind=Kind.NUMERIC)}
+        return table_of(sheet, list(_parts(sheet, specs)), specs, ColumnSpec()).columns[name]
 
 
 def _find(name: str, sheet: Sheet) -> str:

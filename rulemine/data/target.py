@@ -1,7 +1,9 @@
-"""The class column: which one it is, and whether it holds classes at all."""
+"""The target: which column it is, and whether it holds classes or a number."""
 
 import logging
 import re
+
+import numpy as np
 
 from rulemine.data import kinds
 from rulemine.data.cells import Cells
@@ -16,7 +18,10 @@ from rulemine.limits import MAX_CLASSES
 log = logging.getLogger(__name__)
 
 NAMES = ("class", "target", "label")
+CLASS_NAMES = ("class", "label")
 MANY_VALUES = 30
+SAMPLED = 1000
+MAX_TARGET = 1e90
 _NUMBER = re.compile(r"\W{0,2}[0-9][0-9.,' ]*(e[-+]?[0-9]+)?\W{0,2}", re.IGNORECASE)
 
 
@@ -44,19 +49,28 @@ def class_column(cells: Cells, spec: ColumnSpec) -> Column | kinds.Measurements:
     return kinds.without_gap_words(kinds.without_declared_gaps(cells, spec), spec)
 
 
-def check_classes(column: Column, may_be_measured: bool, source: str) -> None:
-    labels, name = column.labels, column.name
-    numbers = [label for label in labels[:1000] if _NUMBER.fullmatch(label)]
-    whole = all(fold(number).lstrip("-").isdecimal() for number in numbers)
-    many = len(labels) > MANY_VALUES or 2 * len(labels) > max(10, len(column.values))
-    are_class_numbers = whole and fold(name) in ("class", "label")
-    if may_be_measured and many and len(numbers) >= 0.9 * len(labels[:1000]) and not are_class_numbers:
-        middle = sorted(numbers, key=lambda number: (len(number.split(".")[0]), number))[len(numbers) // 2]
-        fix = (
-            f"Name a condition with --head '{name} >= {middle}', or another --target. "
-            f"If the numbers are classes, give --nominal {name!r}."
-        )
-        raise InputError(f"the target {name!r} is a number with {len(labels):,} different values.", source, fix)
-    if len(labels) > MAX_CLASSES:
-        cause = f"the target {name!r} has {len(labels):,} classes, and the limit is {MAX_CLASSES:,}."
+def is_measured(column: Column) -> bool:
+    """Whether a target that was read as labels is rather a number, since it has many values."""
+    labels = column.labels
+    numbers = [label for label in labels[:SAMPLED] if _NUMBER.fullmatch(label)]
+    are_class_numbers = fold(column.name) in CLASS_NAMES and all(fold(each).lstrip("-").isdecimal() for each in numbers)
+    are_many = len(labels) > MANY_VALUES or 2 * len(labels) > max(10, len(column.values))
+    return are_many and len(numbers) >= 0.9 * len(labels[:SAMPLED]) and not are_class_numbers
+
+
+def check_target(column: Column, source: str) -> None:
+    name, values = column.name, column.values
+    if len(column.labels) > MAX_CLASSES:
+        cause = f"the target {name!r} has {len(column.labels):,} classes, and the limit is {MAX_CLASSES:,}."
         raise InputError(cause, source, "Name another --target, or one class with --head.")
+    if not column.is_numeric:
+        return
+    if column.gaps.all():
+        raise InputError(f"the target {name!r} has no number.", source, "Is --target the right column?")
+    if (is_huge := np.abs(values) > MAX_TARGET).any():
+        row = int(is_huge.argmax())
+        cause = f"the target {name!r} is {values[row]:g} in row {row + 1:,} of the data, so it has no usable mean."
+        raise InputError(cause, source, "Correct such cells, or empty them.")
+    if np.nanmin(values) == np.nanmax(values):
+        cause = f"the target {name!r} is always {np.nanmin(values):g}, so there is nothing to explain."
+        raise InputError(cause, source, "Name another --target.")

@@ -58,7 +58,7 @@ def gain_of(sums: Sums, gain: Gain) -> float:
         share = (p + gain.smoothing * gain.prior) / (p + n + gain.smoothing)
         return float(benefit + p * np.log(share / gain.assumed) + n * np.log((1 - share) / (1 - gain.assumed)))
     # The starting score moves against the points, so a cover of nearly all rows has little curvature.
-    return benefit**2 / (2 * ((p + n) * (1 - (p + n) / gain.assumed) + gain.smoothing))
+    return benefit * abs(benefit) / (2 * ((p + n) * (1 - (p + n) / gain.assumed) + gain.smoothing))
 
 
 @subroutine

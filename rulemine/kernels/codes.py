@@ -76,8 +76,9 @@ def padded(rows: int) -> int:
 
 
 def pad(values: NDArray[Any], filler: float = 0) -> NDArray[Any]:
-    result = np.full(padded(len(values)), filler, values.dtype)
-    result[: len(values)] = values
+    *others, rows = values.shape
+    result = np.full((*others, padded(rows)), filler, values.dtype)
+    result[..., :rows] = values
     return result
 
 

@@ -9,7 +9,7 @@ from rulemine.data.table import Floats
 from rulemine.kernels.codes import FEATURE, SET_CODES, Bits, Codes, Features, Integers
 
 FIXED_ANSWER, FITTED_SHARE, FITTED_POINTS = range(3)
-"""The forms of gain. A rule names a class, gives the share of a class among its rows, or adds points to them."""
+"""The forms of gain. A rule names a class, gives the share of a class among its rows, or raises their score."""
 
 DAMPING, KEPT_SHARE, FIRST_KEPT = range(3)
 """The columns of a table of attempts. An attempt keeps a run of the body's conditions, and regrows it from there with

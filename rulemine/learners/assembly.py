@@ -2,17 +2,36 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from rulemine.features.space import Space
+from rulemine.learners.classes import stated_costs
 from rulemine.learners.problem import Entry
 from rulemine.learners.task import Task
 from rulemine.rules.apply import counted
-from rulemine.rules.model import Rule, RuleSet
+from rulemine.rules.model import Cost, Model, Rule, RuleSet
 from rulemine.rules.resolving import resolve
 from rulemine.scores.combination import parse_score
 from rulemine.scores.coverage import Coverage
+
+
+class Outcome(NamedTuple):
+    rules: RuleSet
+    is_chance: bool
+    """The table shows nothing that chance would not."""
+
+
+def completed(task: Task, rules: Iterable[Rule], default: Rule, model: Model) -> RuleSet:
+    """Tiers or a sum, with their fills, their counts and the costs that move their decisions."""
+    draft = replace(task.applicable(rules), default=default, model=model, ordered=model is Model.TIERS)
+    if task.classes.values is None:
+        costs = stated_costs(task.classes, task.totals, task.settings)
+        cells = zip(*np.nonzero(costs != 1 - np.eye(len(costs))), strict=True)
+        stated = sorted(Cost(int(true), int(said), float(f"{costs[said, true]:.6g}")) for said, true in cells)
+        draft = replace(draft, classes=tuple(task.classes.heads), costs=tuple(stated))
+    return counted(resolve(draft), task.table)
 
 
 def rules_of(task: Task, entries: Iterable[Entry], space: Space) -> list[Rule]:

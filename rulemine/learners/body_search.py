@@ -24,10 +24,12 @@ class Improved(NamedTuple):
 
 
 class BodySearch:
-    def __init__(self, problem: Problem, max_length: int, random: np.random.Generator) -> None:
+    def __init__(self, problem: Problem, max_length: int, random: np.random.Generator, set_factor: float = 1) -> None:
+        """`set_factor` multiplies the bits that it takes to choose the labels of a value set."""
         data, sets = problem.data, problem.space.set_axes
         set_axes = np.array([axis for axis, _, _ in sets], np.int64)
         set_bits = np.array([bits for _, _, bits in sets]).reshape(-1, 2, SET_CODES)
+        set_bits = set_bits * set_factor - problem.space.column_bits * (set_factor - 1)
         self.coded = CodedFeatures(
             data.codes, problem.row_codes, data.offsets, problem.space.features, set_axes, set_bits
         )
@@ -35,12 +37,16 @@ class BodySearch:
         self.effort = Effort(tuning.GROWING_ROWS, tuning.BITS_IN_GROWTH, tuning.WORTH_POLISHING)
         self.random = random
 
-    def improve(self, statistics: RowStatistics, terms: Terms, body: Features, tries: int, grows: bool) -> Improved:
+    def improve(
+        self, statistics: RowStatistics, terms: Terms, body: Features, tries: int, grows: bool, regrows: bool = True
+    ) -> Improved:
         """Polish a body, after letting it grow if it `grows`. Then regrow random parts of it, `tries` times."""
         # NumPy copies plain bytes far faster than it copies records.
         best = self.workspace.best.view(np.uint8)
         best[: body.nbytes] = body.view(np.uint8)
         attempts = self._attempts(tries, grows)
+        if not regrows:
+            attempts[1:, DAMPING] = 0
         size, value = improve_body(statistics, self.coded, self.workspace, terms, self.effort, len(body), attempts)
         return Improved(best[: size * FEATURE.itemsize].copy().view(FEATURE), value, self.workspace.cover)
 

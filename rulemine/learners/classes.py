@@ -30,7 +30,7 @@ class Classes(NamedTuple):
     """Of a numeric target. It has one head, and its labels are bands of its values, for drawing samples by."""
 
     @property
-    def count(self) -> int:
+    def label_count(self) -> int:
         return len(self.heads) if self.values is None else BANDS
 
     def take(self, rows: Indices) -> "Classes":
@@ -83,8 +83,8 @@ def _against_the_rest(head: Condition, table: Table) -> Classes:
     return Classes([rest, head], positive.astype(np.int8) - ~(positive | negative), REST)
 
 
-def cost_matrix(classes: Classes, totals: Floats, settings: Settings) -> Floats:
-    """Shape (predicted, true), scaled so that the mistakes which matter most cost about 1."""
+def stated_costs(classes: Classes, totals: Floats, settings: Settings) -> Floats:
+    """Shape (predicted, true), by --cost and --balance."""
     costs = 1 - np.eye(len(classes.heads))
     names = Column(classes.heads[0].columns[0], ColumnSpec(), np.zeros(0), tuple(classes.names))
     for true, predicted, cost in settings.costs:
@@ -93,7 +93,13 @@ def cost_matrix(classes: Classes, totals: Floats, settings: Settings) -> Floats:
             raise InputError(f"predicting {true!r} for {true!r} is no error.", "--cost", "Name two classes.")
         costs[cell] = cost
     if settings.balance:
-        costs /= np.where(totals, totals, totals.max())
+        costs *= totals.max() / np.where(totals, totals, totals.max())
+    return costs
+
+
+def cost_matrix(classes: Classes, totals: Floats, settings: Settings) -> Floats:
+    """The same, scaled so that the mistakes which matter most cost about 1."""
+    costs = stated_costs(classes, totals, settings)
     typical = costs.sum(axis=0) / max(1, len(costs) - 1)
     # This makes the total cost the effective number of rows, as for uneven weights.
     return exact(costs * (totals @ typical) / (totals @ typical**2)) if totals @ typical else costs

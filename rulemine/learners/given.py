@@ -5,7 +5,8 @@ import math
 
 from rulemine.errors import InputError, unknown
 from rulemine.learners.task import Task
-from rulemine.rules.model import Op, Rule
+from rulemine.rules.model import Condition, Model, Op, Rule
+from rulemine.rules.writing import prediction_text
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,9 @@ def given_rules(task: Task) -> list[Rule]:
         label = str(rule.head.values[0]) if rule.head.op is Op.EQ and target.labels else None
         if label and target.spec.key(label) not in map(target.spec.key, target.labels):
             raise unknown("class", label, target.labels, start.place_of(rule))
+    if start.model is not Model.RULES and (start.is_numeric != target.is_numeric or start.model is Model.MEANS):
+        cause = f"these rules cannot begin a model of {target.name!r}, which is read as {target.spec.kind}."
+        raise InputError(cause, start.source, "Start from a model of the same kind, or give --numeric or --nominal.")
     needs = {
         "max_rules": len(start.rules),
         "max_conditions": start.size,
@@ -40,3 +44,16 @@ def given_rules(task: Task) -> list[Rule]:
     if settings.min_positives or settings.min_precision or settings.significance:
         log.info("The rules to start from are kept whatever their counts.")
     return list(start.rules)
+
+
+def class_of(task: Task, rule: Rule, head: Condition | None = None) -> int:
+    """The place among the task's classes of a given rule's head, or of another class that it names."""
+    spec, name = task.table.columns[task.target].spec, prediction_text(head or rule.head)
+    places = {spec.key(each): place for place, each in enumerate(task.classes.names)}
+    if len(places) == 2:
+        places |= {
+            spec.key(prediction_text(each.opposite())): 1 - place for place, each in enumerate(task.classes.heads)
+        }
+    if spec.key(name) not in places:
+        raise unknown("class", name, task.classes.names, task.settings.start and task.settings.start.place_of(rule))
+    return places[spec.key(name)]

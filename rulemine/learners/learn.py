@@ -1,101 +1,99 @@
-"""`learn`: from a table to a model, and what its user should know about it."""
+"""`learn`: which kind of model a table and its options call for."""
 
 import logging
 import time
 from dataclasses import replace
 
+from rulemine import tuning
 from rulemine.data.table import Table
-from rulemine.features.space import Space
-from rulemine.learners.assembly import admitted, assemble, rules_of
-from rulemine.learners.covering.loop import Covering
-from rulemine.learners.decision_list.steps import final_list, first_list
+from rulemine.errors import InputError
+from rulemine.learners.additive.model import learn_sum
+from rulemine.learners.assembly import Outcome
+from rulemine.learners.decision_list.model import learn_decisions
 from rulemine.learners.given import given_rules
+from rulemine.learners.policies import learn_flags, with_flag
 from rulemine.learners.presets import LEARN
-from rulemine.learners.problem import Listing
-from rulemine.learners.searching import searcher_for
+from rulemine.learners.remarks import remark_on, saved_share
 from rulemine.learners.settings import Settings
-from rulemine.learners.signal import has_signal
 from rulemine.learners.task import Task, prepare
-from rulemine.objectives.chance import TEXTBOOK_ROWS
-from rulemine.rules.model import Rule, RuleSet
-from rulemine.search.searcher import Searcher
+from rulemine.learners.tiers.model import learn_tiers
+from rulemine.options.declaration import refuse
+from rulemine.rules.model import Model, Rule, RuleSet
 
 log = logging.getLogger(__name__)
 
-RULE_BUDGET, BUDGET_PER_FEATURE = 50_000, 10
-"""The rules that an exact search may count for one rule, by default."""
-GIVEAWAY = 0.02
-"""One column gives the class away if it leaves less than this share of the default's mistakes."""
+OF_COVERING = ("preset", "unordered", "optimize", "search", "score", "refine", "budget", "trace")
+"""Options that only decisions have, since only they are started by covering."""
+OF_CLASSES = ("positive", "risk", "balance", "costs", "min_precision", "max_coverage")
 
 
 def learn(table: Table, settings: Settings) -> RuleSet:
-    task = prepare(table, settings.following(LEARN))
-    settings, given, space = task.settings, given_rules(task), task.problem.space
-    searcher = searcher_for(settings, space, RULE_BUDGET + BUDGET_PER_FEATURE * len(space.features))
-    space, listing, is_chance = _find_list(task, searcher)
-    rules = _within_limits(task, given, rules_of(task, listing.entries, space), listing.default)
-    is_late = settings.optimize and time.monotonic() > settings.deadline
-    if stopped_by := "time-limit" if is_late else searcher.stopped_by:
-        limit = searcher.limit_text(stopped_by)
-        log.warning("A search was stopped by its %s, and gave the best that it had found.", limit)
-    _remark_on(rules, task, is_chance)
-    return replace(rules, stopped_by=stopped_by)
+    task = prepare(table, _checked(settings, table).following(LEARN))
+    rules, is_chance = _outcome(task, given_rules(task))
+    if task.settings.optimize and time.monotonic() > task.settings.deadline and not rules.stopped_by:
+        log.warning("The search was stopped by its --time-limit, and gave the best that it had found.")
+        rules = replace(rules, stopped_by="time-limit")
+    remark_on(rules, task, is_chance)
+    return rules
 
 
-def _find_list(task: Task, searcher: Searcher) -> tuple[Space, Listing, bool]:
-    """The list, the space that it is coded in, and whether the table shows nothing that chance would not."""
-    problem, objective, settings = task.problem, task.objective, task.settings
-    no_rules = Listing((), objective.loss.head_for(problem.totals if problem.rows else task.totals))
-    if not len(problem.space.features):
-        return problem.space, no_rules, True
-    if settings.optimize:
-        optimizer = first_list(task, searcher)
-        space, listing = optimizer.problem.space, optimizer.rules.listing()
-        problem = replace(problem, space=space, data=space.data)
-    else:
-        listing = Covering(problem, objective, searcher, settings).learn()
-    is_chance = bool(objective.chance.evidence_per_bit) and not has_signal(problem, listing.entries, settings.seed)
-    if is_chance and max(task.table.rows, task.totals.sum() * task.weight_scale) >= TEXTBOOK_ROWS:
-        return problem.space, no_rules, True
-    return problem.space, final_list(task, optimizer) if settings.optimize else listing, is_chance
+def _outcome(task: Task, given: list[Rule]) -> Outcome:
+    settings = task.settings
+    if task.is_sum or settings.risk:
+        rules, is_chance = learn_sum(task, given) if task.is_sum else learn_tiers(task, given)
+        return Outcome(with_flag(task, rules) if _has_policy(settings) else rules, is_chance)
+    if _has_policy(settings):
+        return learn_flags(task, given)
+    decisions = learn_decisions(task, given)
+    is_open = settings.risk is None and not settings.given.keys() & {
+        *OF_COVERING,
+        "balance",
+        "costs",
+        "min_precision",
+        "start",
+    }
+    if not is_open or task.is_textbook or (saved := saved_share(decisions.rules, task)) >= tuning.SAYS_LITTLE:
+        return decisions
+    tiers = learn_tiers(task, given)
+    if not tiers.rules.rules:
+        return decisions._replace(is_chance=decisions.is_chance and tiers.is_chance)
+    log.info(
+        "Decisions would avoid only %s of the mistakes of always answering %s, so these are tiers of risk. "
+        "--no-risk insists on decisions.",
+        f"{max(saved, 0):.0%}",
+        task.classes.names[int(task.totals.argmax())],
+    )
+    return tiers
 
 
-def _within_limits(task: Task, given: list[Rule], learned: list[Rule], default: int) -> RuleSet:
-    """Hold the limits on the printed counts. Taking a rule out changes those of the later ones."""
-    while True:
-        rules = assemble(task, [*given, *learned], default, ordered=not task.settings.unordered)
-        learned = list(rules.rules[len(given) :])
-        # The optimiser keeps to the budgets by itself. Without it, the rules that gain least for their length go.
-        fitting = task.constraints.within_budgets(
-            sorted(admitted(task, learned), key=_gain_per_condition, reverse=True)
-        )
-        kept = [rule for rule in learned if rule in fitting]
-        if task.settings.unordered:
-            kept.sort(key=lambda rule: -rule.known_counts.confidence)
-        if kept == learned:
-            return rules
-        learned = kept
+def _has_policy(settings: Settings) -> bool:
+    """With costs or with covering, --min-precision is only a limit on each rule."""
+    if settings.positive is None and not settings.head:
+        return False
+    is_only_limit = settings.given.keys() & {*OF_COVERING, "balance", "costs"}
+    return settings.max_coverage is not None or bool(settings.min_precision and not is_only_limit)
 
 
-def _gain_per_condition(rule: Rule) -> float:
-    return (rule.known_counts.p - rule.known_counts.n) / max(1, rule.size)
-
-
-def _remark_on(rules: RuleSet, task: Task, is_chance: bool) -> None:
-    mistakes = sum(rule.known_counts.n for rule in rules.with_default)
-    by_default = task.totals.sum() - task.totals.max()
-    if not by_default:
-        log.warning("There is only one class.")
-    elif rules.rules and is_chance and not task.settings.start:
-        log.warning(
-            "With so few rows, these rules may be chance. They describe this table, and may not hold on others."
-        )
-    elif not rules.rules and is_chance:
-        log.warning("No rule was found that does better than chance would.")
-    elif not rules.rules and (limits := task.settings.limits_in_force()):
-        log.warning("No rule was found within %s.", limits)
-    elif not rules.rules:
-        log.warning("No rule is right more often than the default. `rulemine mine` shows where a class is likelier.")
-    elif rules.ordered and len(rules.body_columns) == 1 and by_default >= 10 and mistakes <= GIVEAWAY * by_default:
-        name = rules.body_columns[0]
-        log.warning(f"Column {name!r} alone gives the class away. If it is not known beforehand, --ignore it.")
+def _checked(settings: Settings, table: Table) -> Settings:
+    """With the kind of model that the rules to start from imply. Options that it does not have are refused."""
+    start, given = settings.start, settings.given
+    if start and start.model in (Model.TIERS, Model.SUM) and not start.is_numeric:
+        is_sum = start.model is Model.SUM
+        if settings.risk is False or (settings.risk if is_sum else settings.additive):
+            cause = f"these rules are {'a sum' if is_sum else 'tiers'}, and another kind of model is asked for."
+            raise InputError(cause, start.source, "Leave out --risk, --no-risk and --additive.")
+        settings = replace(settings, additive=is_sum, risk=not is_sum)
+    if table.target and table.columns[table.target].is_numeric:
+        refuse(given, (*OF_CLASSES, *OF_COVERING), f"to the number {table.target!r}; --nominal makes classes of it")
+    elif settings.additive or settings.risk:
+        when = "with --additive" if settings.additive else "with --risk"
+        refuse(given, OF_COVERING, when)
+        if settings.additive and settings.risk and "risk" in given:
+            refuse(given, ["risk"], when)
+        if settings.min_precision and not _has_policy(settings):
+            refuse(given, ["min_precision"], f"{when}, unless --class names the class to flag and no costs are given")
+    if settings.max_coverage is not None:
+        if not _has_policy(settings):
+            refuse(given, ["max_coverage"], "without --class")
+        refuse(given, (*OF_COVERING, "balance", "costs"), "with --max-coverage")
+    return settings

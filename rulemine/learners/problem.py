@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulemine.data.table import Floats, Indices
+from rulemine.data.table import Floats, Indices, Mask
 from rulemine.features.space import Space, stratified_sample
 from rulemine.features.stage import pessimistic, relevant_features
 from rulemine.kernels.bitsets import intersect
@@ -55,6 +55,10 @@ class Problem:
     rest: int | None = None
     """The class that is the default and gets no rules, where there has to be one."""
     pessimistic: bool = False
+    values: Floats | None = None
+    """Of a numeric target, in standard deviations from its mean. The labels are then bands of it."""
+    given: Mask | None = None
+    """Shape (rules, rows): the covers of the rules that a sum is to start from."""
 
     @cached_property
     def totals(self) -> Floats:
@@ -103,6 +107,8 @@ class Problem:
 
     def sample(self, size: int) -> "Problem":
         """At most about so many rows. Small classes stay whole, and weights keep each class's share."""
+        if self.rows <= size:
+            return self
         labels = self.labels[: self.rows]
         rows = stratified_sample(labels, size)
         return self.take(rows, self.weights[rows] * sampling_weights(labels, rows))
@@ -119,7 +125,14 @@ class Problem:
         return self.take(rows, np.asarray(np.bincount(merged, self.weights[: self.rows]), np.float64))
 
     def take(self, rows: Indices, weights: Floats) -> "Problem":
-        return replace(self, data=self.data.take(rows), labels=pad(self.labels[rows]), weights=pad(exact(weights)))
+        return replace(
+            self,
+            data=self.data.take(rows),
+            labels=pad(self.labels[rows]),
+            weights=pad(exact(weights)),
+            values=None if self.values is None else pad(self.values[rows]),
+            given=None if self.given is None else pad(self.given[:, rows]),
+        )
 
 
 def sampling_weights(labels: Indices, rows: Indices) -> Floats:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from rulemine.kernels.records import FITTED_POINTS, Gain, RowStatistics, Terms
 from rulemine.learners.body_search import NO_BODY, BodySearch, Improved
 from rulemine.learners.problem import Entry, Problem
 from rulemine.objectives.chance import LEVEL, beats_shuffles, effective_counts, p_value
+from rulemine.objectives.mean_test import MeanTest
 from rulemine.rules.model import Counts
 
 SHUFFLED_CLASSES = 10
@@ -22,21 +22,30 @@ ALWAYS_WORTH = 1e3
 
 
 def has_signal(problem: Problem, entries: Iterable[Entry], seed: int) -> bool:
-    """Some rule is significant even by Bonferroni's bound, or the best condition beats those of shuffled tables."""
+    """Some rule is significant even by Bonferroni's bound, or the best condition beats those of shuffled tables.
+
+    A number is judged by its bands, so that no single value can make a signal or hide one.
+    """
     if len(problem.space.features) == 0 or np.count_nonzero(problem.totals) < 2:
         return False
-    if any(corrected_p_value(problem, entry) <= LEVEL for entry in entries):
+    if any(_is_significant(problem, entry) for entry in entries):
         return True
     random = np.random.default_rng(seed)
     best_conditions = partial(_best_conditions, problem, BodySearch(problem, 1, random))
     found = list(best_conditions(np.arange(problem.rows)))
-    either_class = chain.from_iterable(_for_each_side(problem, head, each) for head, each in found)
-    if any(corrected_p_value(problem, entry) <= LEVEL for entry in either_class):
+    if any(_is_significant(problem, Entry(each.body, head)) for head, each in found):
         return True
     return beats_shuffles(
         max(each.value for _, each in found),
         lambda: max(each.value for _, each in best_conditions(random.permutation(problem.rows))),
     )
+
+
+def _is_significant(problem: Problem, entry: Entry) -> bool:
+    if problem.values is None:
+        return corrected_p_value(problem, entry) <= LEVEL
+    test = MeanTest(problem.labels.astype(float), problem.weights)
+    return test.p_value(to_mask(problem.cover(entry.body)), problem.space.tries_bits(entry.body)) <= LEVEL
 
 
 def corrected_p_value(problem: Problem, entry: Entry) -> float:
@@ -48,25 +57,21 @@ def corrected_p_value(problem: Problem, entry: Entry) -> float:
     return p_value(counts, problem.space.tries_bits(entry.body) + np.log2(max(1, len(problem.heads))))
 
 
-def _for_each_side(problem: Problem, head: int, found: Improved) -> Iterator[Entry]:
-    """The best condition may have many rows of its class, or few. Of two classes, few of one are many of the other."""
-    yield Entry(found.body, head)
-    if problem.classes == 2:
-        yield Entry(found.body, 1 - head)
-
-
 def _best_conditions(problem: Problem, search: BodySearch, order: np.ndarray) -> Iterator[tuple[int, Improved]]:
-    """For each of the largest classes, with the classes and weights of the rows put in this order."""
+    """For each of the largest classes, or each direction of a number, with the rows' outcomes put in this order."""
     labels, weights = pad(problem.labels[order]), pad(problem.weights[order])
-    present = np.count_nonzero(problem.totals)
-    for head in np.argsort(-problem.totals, kind="stable")[: 1 if present == 2 else min(present, SHUFFLED_CLASSES)]:
-        share = problem.totals[head] / problem.weight
-        residuals = weights * ((labels == head) - share)
-        yield int(head), best_condition(problem, search, residuals, weights * share * (1 - share))
+    largest = np.argsort(-problem.totals, kind="stable")[: min(np.count_nonzero(problem.totals), SHUFFLED_CLASSES)]
+    outcomes = (
+        ((int(head), labels == head) for head in largest) if problem.values is None else enumerate((labels, -labels))
+    )
+    for head, outcome in outcomes:
+        deviations = outcome - np.average(outcome, weights=weights)
+        variance = np.average(deviations**2, weights=weights)
+        yield head, best_condition(problem, search, weights * deviations, weights * variance)
 
 
 def best_condition(problem: Problem, search: BodySearch, residuals: Floats, variances: Floats) -> Improved:
-    """The one whose rows' residuals are furthest from zero, for its bits."""
+    """The one whose rows' residuals are furthest above zero, for its bits."""
     groups = np.zeros((3, len(problem.every_row)), np.uint64)
     groups[0] = problem.every_row
     statistics = RowStatistics(residuals, variances, np.zeros(len(residuals), np.int32), np.zeros(1), groups)

@@ -11,19 +11,22 @@ from rulemine import tuning
 from rulemine.data.table import Floats, Indices, Table
 from rulemine.errors import InputError
 from rulemine.features.missing import STRATEGIES, Training, Treatment
+from rulemine.features.sharpening import sharpened
 from rulemine.features.space import Language, Source, build_space, stratified_sample
 from rulemine.kernels.codes import exact, pad
 from rulemine.learners.classes import Classes, classes_of, cost_matrix
 from rulemine.learners.imputation import model_columns
-from rulemine.learners.problem import Problem, sampling_weights
+from rulemine.learners.problem import Entry, Problem, sampling_weights
+from rulemine.learners.scale import Scale
 from rulemine.learners.searching import constraints_of
 from rulemine.learners.settings import Settings
-from rulemine.objectives.chance import NO_TEST, Chance, effective_share
+from rulemine.objectives.chance import NO_TEST, TEXTBOOK_ROWS, Chance, effective_share
 from rulemine.objectives.constraints import Constraints
 from rulemine.objectives.losses import Mistakes
 from rulemine.objectives.objective import Objective
 from rulemine.rules.apply import UNDECIDED, decide
 from rulemine.rules.model import GAP_OPS, Rule, RuleSet
+from rulemine.rules.scoring import true_rules
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +42,28 @@ class Task:
     @cached_property
     def totals(self) -> Floats:
         """The weight of each class in the table."""
-        return np.asarray(np.bincount(self.classes.labels, self.table.weights, len(self.classes.heads)), np.float64)
+        return np.asarray(np.bincount(self.classes.labels, self.table.weights, self.classes.label_count), np.float64)
+
+    @cached_property
+    def class_of_interest(self) -> int:
+        """The one that was named, or else the rarest."""
+        if self.classes.rest is not None:
+            return 1 - self.classes.rest
+        return len(self.totals) - 1 - int(self.totals[::-1].argmin())
+
+    @property
+    def is_textbook(self) -> bool:
+        """It has so few rows that it is fitted even if it shows no signal."""
+        return bool(max(self.table.rows, self.totals.sum() * self.weight_scale) < TEXTBOOK_ROWS)
+
+    @property
+    def is_sum(self) -> bool:
+        return self.settings.additive or self.classes.values is not None
+
+    @cached_property
+    def scale(self) -> Scale | None:
+        """Of a numeric target."""
+        return None if self.classes.values is None else Scale.of(self.classes.values, self.table.weights)
 
     @cached_property
     def weight_scale(self) -> float:
@@ -51,7 +75,7 @@ class Task:
         settings, table, labels = self.settings, self.treatment.table, self.classes.labels
         weights = np.ones(table.rows) if self.table.weights is None else self.table.weights * self.weight_scale
         rows: Indices
-        if settings.start:
+        if settings.start and not self.is_sum:
             rows = np.flatnonzero(decide(self.applicable(settings.start.rules), self.table) == UNDECIDED)
             table, labels, weights = table.take(rows), labels[rows], weights[rows]
         if settings.optimize and table.rows > tuning.MOST_ROWS:
@@ -63,10 +87,33 @@ class Task:
     @cached_property
     def problem(self) -> Problem:
         source, space = self.source, build_space(self.source)
-        labels, classes = pad(source.labels.astype(np.int32)), len(self.classes.heads)
-        return Problem(
-            space, space.data, labels, pad(source.weights), classes, self.classes.rest, self.treatment.pessimistic
+        labels, classes, start = pad(source.labels.astype(np.int32)), self.classes, self.settings.start
+        problem = Problem(
+            space,
+            space.data,
+            labels,
+            pad(source.weights),
+            classes.label_count,
+            classes.rest,
+            self.treatment.pessimistic,
         )
+        if self.scale:
+            problem = replace(problem, values=pad(self.scale.standardised(source.table.columns[self.target].values)))
+        if start and self.is_sum:
+            problem = replace(problem, given=pad(true_rules(self.applicable(start.rules), source.table)))
+        return problem
+
+    @property
+    def target(self) -> str:
+        return self.classes.heads[0].columns[0]
+
+    def with_finer_thresholds(self, entries: list[Entry]) -> tuple[Problem, list[Entry]]:
+        """All the rows, with every class boundary near the rules' thresholds unless the user has limited those."""
+        if "max_thresholds" in self.settings.given:
+            return self.problem, entries
+        space, bodies = sharpened(self.problem.space, self.source, [entry.body for entry in entries])
+        moved = [entry._replace(body=body) for entry, body in zip(entries, bodies, strict=True)]
+        return replace(self.problem, space=space, data=space.data), moved
 
     @cached_property
     def constraints(self) -> Constraints:
@@ -79,15 +126,19 @@ class Task:
         )
 
     @cached_property
+    def scaled_constraints(self) -> Constraints:
+        """The same with counts in the problem's weights."""
+        scale = self.weight_scale if self.settings.start else self.problem.weight / self.totals.sum()
+        return replace(self.constraints, min_positives=self.constraints.min_positives * scale)
+
+    @cached_property
     def objective(self) -> Objective[Mistakes]:
-        """With counts in the problem's weights."""
+        """Of decisions."""
         settings, problem = self.settings, self.problem
         loss = Mistakes(cost_matrix(self.classes, self.totals, settings), problem.totals, problem.rest)
-        scale = self.weight_scale if settings.start else problem.weight / self.totals.sum()
-        constraints = replace(self.constraints, min_positives=self.constraints.min_positives * scale)
         is_tested = settings.recipe.tests_for_chance or settings.optimize
         chance = Chance.on(float(self.totals.sum()) * self.weight_scale, settings.simplicity) if is_tested else NO_TEST
-        return Objective(loss, settings.simplicity, constraints, chance)
+        return Objective(loss, settings.simplicity, self.scaled_constraints, chance)
 
     def _language(self) -> Language:
         settings = self.settings
@@ -111,21 +162,23 @@ class Task:
 def prepare(table: Table, settings: Settings) -> Task:
     strategy = STRATEGIES.parse(settings.missing)
     classes = classes_of(table, settings)
-    has_class = classes.labels >= 0
+    has_class, outcome = classes.labels >= 0, "class" if classes.values is None else "target"
     if not has_class.all():
-        log.info("Rows left out for having no class: %d.", np.count_nonzero(~has_class))
+        log.info("Rows left out for having no %s: %d.", outcome, np.count_nonzero(~has_class))
     usable = has_class if table.weights is None else has_class & (table.weights > 0)
     if not usable.any():
-        raise InputError("no row has both a class and a weight above 0.", table.source, "Is --target the right column?")
+        raise InputError(
+            f"no row has both a {outcome} and a weight above 0.", table.source, "Is --target the right column?"
+        )
     if not usable.all():
-        table, classes = table.take(np.flatnonzero(usable)), classes._replace(labels=classes.labels[usable])
+        table, classes = table.take(np.flatnonzero(usable)), classes.take(np.flatnonzero(usable))
     treatment: Treatment = strategy(Training(table, np.random.default_rng(settings.seed), model_columns))
     if settings.allowed_operators <= GAP_OPS and not treatment.asks_of_gaps:
         raise InputError(
             f"--missing {settings.missing} has no such conditions.", "--operators", "Use --missing special."
         )
     if treatment.kept is not None:
-        table, classes = treatment.table, classes._replace(labels=classes.labels[treatment.kept])
+        table, classes = treatment.table, classes.take(treatment.kept)
     if not treatment.table.tested:
         reasons = ", ".join(sorted(set(treatment.table.left_out.values())))
         # This is about the table, so `evaluate` shows it too, though it mutes the learners.

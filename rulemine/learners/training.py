@@ -20,6 +20,7 @@ from rulemine.options.reading import declared_columns, read_options
 from rulemine.rules.files import load
 from rulemine.rules.parsing import parse_condition
 from rulemine.rules.resolving import kind_implied
+from rulemine.rules.writing import plain_text
 
 log = logging.getLogger(__name__)
 
@@ -87,8 +88,11 @@ def _summarize(table: Table, chosen: bool) -> None:
         columns,
         f"{gaps:,}",
     )
-    if table.target:
-        column = table.columns[table.target]
+    if table.target and (column := table.columns[table.target]).is_numeric:
+        low, high = (plain_text(extreme(column.values)) for extreme in (np.nanmin, np.nanmax))
+        way = f"--nominal {table.target!r} makes classes of it" + ("." if chosen else ", and --target names another.")
+        log.info("The target is %s, a number from %s to %s. %s", table.target, low, high, way)
+    elif table.target:
         sizes = np.bincount(column.values[column.values >= 0], minlength=len(column.labels))
         classes = _some([f"{column.labels[code]} ({sizes[code]:,})" for code in np.argsort(-sizes, kind="stable")])
         log.info("The class is %s: %s.%s", table.target, classes, "" if chosen else " --target names another.")

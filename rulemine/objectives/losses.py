@@ -1,23 +1,23 @@
-"""The losses. Each says what a rule should answer for its rows, and what each row then costs."""
+"""The losses that a list can lower. Each says what a rule should answer for its rows, and what each row then costs."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Protocol
+from typing import Protocol
 
 import numpy as np
 
+from rulemine import tuning
 from rulemine.data.table import Floats, Indices
 from rulemine.kernels.codes import exact
-from rulemine.kernels.records import FIXED_ANSWER
-from rulemine.objectives.price import Price, price_of_decisions
+from rulemine.kernels.records import FITTED_SHARE, FIXED_ANSWER, Gain
+from rulemine.objectives.price import Price, price_of_decisions, price_of_tiers
 
 
 class ListLoss(Protocol):
     """A loss that a list can lower. An answer is the loss of a row of each class, at weight 1."""
 
-    @property
-    def gain_form(self) -> int:
-        """How the kernel turns sums over rows into a gain."""
+    def gain(self, head: int, answer: Floats) -> Gain:
+        """How the kernel turns sums over rows into a gain, if it counts their benefits under this answer."""
 
     def head_for(self, class_weights: Floats) -> int:
         """The class that a default rule for rows of these weights is about."""
@@ -45,7 +45,9 @@ class Mistakes:
     """The weight of each class."""
     rest: int | None = None
     """The class that is the default and gets no rules, where there has to be one."""
-    gain_form: ClassVar[int] = FIXED_ANSWER
+
+    def gain(self, head: int, answer: Floats) -> Gain:
+        return Gain(FIXED_ANSWER, head)
 
     def head_for(self, class_weights: Floats) -> int:
         if self.rest is not None:
@@ -75,3 +77,37 @@ class Mistakes:
         signed = -self.costs[head]
         signed[head] = self.miss_costs[head]
         return np.asarray(signed)
+
+
+@dataclass(frozen=True, eq=False)
+class LogLoss:
+    """Each rule gives the shares of the classes among its rows, and a row costs minus the logarithm of its own."""
+
+    totals: Floats
+
+    @cached_property
+    def prior(self) -> Floats:
+        return np.asarray((self.totals + 1e-3) / (self.totals + 1e-3).sum())
+
+    def gain(self, head: int, answer: Floats) -> Gain:
+        assumed = min(float(np.exp(-answer[head])), 1 - 1e-12)
+        return Gain(FITTED_SHARE, head, assumed, float(self.prior[head]), tuning.TIER_SMOOTHING)
+
+    def head_for(self, class_weights: Floats) -> int:
+        """The class that stands out most."""
+        return int(np.argmax((class_weights / class_weights.sum() - self.prior) / np.sqrt(self.prior)))
+
+    def answers(self, heads: Indices, class_weights: Floats) -> Floats:
+        smoothed = class_weights + tuning.TIER_SMOOTHING * self.prior
+        return np.asarray(-np.log(smoothed / smoothed.sum(axis=-1, keepdims=True)))
+
+    def answer_to_try(self, head: int, present: Floats) -> Floats:
+        shares = np.exp(-present)
+        shares[head] *= tuning.TRIED_ODDS
+        return np.asarray(-np.log(shares / shares.sum()))
+
+    def share_of(self, head: int) -> float:
+        return float(self.prior[head])
+
+    def price(self, loss: float, bits: float) -> Price:
+        return price_of_tiers(max(0, -float(self.totals @ np.log(self.prior)) - loss), len(self.totals))

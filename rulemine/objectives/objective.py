@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from rulemine.objectives.chance import Chance
+from rulemine.objectives.chance import NO_TEST, Chance
 from rulemine.objectives.constraints import Constraints
 
 Loss = TypeVar("Loss", covariant=True)
@@ -17,4 +17,4 @@ class Objective(Generic[Loss]):
     simplicity: float
     """Multiplies the price."""
     constraints: Constraints
-    chance: Chance
+    chance: Chance = NO_TEST

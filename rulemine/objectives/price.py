@@ -25,6 +25,19 @@ class Price:
         return Price(self.per_bit, self.per_condition + per_condition, self.per_rule + per_rule)
 
 
+def price_of_points(noise: float, saved_per_condition: float, outputs: int) -> Price:
+    """Most effects are those of one column, so each condition after a rule's first has to show more.
+
+    A condition also has to bring a share of what the whole sum saves, so that a large table still gets a short sum.
+    """
+    per_bit, further = noise * tuning.NATS_PER_BIT, noise * tuning.NATS_PER_FURTHER_CONDITION
+    return Price(np.full(outputs, per_bit), further + saved_per_condition, -further)
+
+
+def price_of_tiers(saved: float, classes: int) -> Price:
+    return Price(np.full(classes, tuning.TIER_NATS_PER_BIT), tuning.TIER_SHARE_PER_CONDITION * saved)
+
+
 def price_of_decisions(mistakes: float, bits: float, class_totals: Floats) -> Price:
     """Bits are dearer where a list makes many mistakes for its size, since more can then be gained by chance.
 

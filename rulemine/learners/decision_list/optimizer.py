@@ -14,7 +14,7 @@ from rulemine import tuning
 from rulemine.data.table import Floats
 from rulemine.kernels.codes import Bits, to_mask
 from rulemine.kernels.lists import add_up_rows, best_place, group_rows
-from rulemine.kernels.records import Gain, RowStatistics, Terms
+from rulemine.kernels.records import RowStatistics, Terms
 from rulemine.learners.body_search import NO_BODY, BodySearch
 from rulemine.learners.decision_list.rule_list import Placed, RuleList
 from rulemine.learners.problem import Entry, Listing, Problem
@@ -33,10 +33,12 @@ class Optimizer:
         listing: Listing,
         random: np.random.Generator,
         deadline: float = math.inf,
+        set_factor: float = 1,
     ) -> None:
+        self.set_factor = set_factor
         self.problem, self.objective, self.random, self.deadline = problem, objective, random, deadline
         self.rules = RuleList(problem, objective.loss, listing)
-        self.search = BodySearch(problem, objective.constraints.max_length, random)
+        self.search = BodySearch(problem, objective.constraints.max_length, random, self.set_factor)
         self.groups = np.zeros((3, len(problem.every_row)), np.uint64)
         self.price = self.fair_price()
         self.above = self.below = 0
@@ -46,9 +48,13 @@ class Optimizer:
         """A copy that can work on the rules from `start` to `end`, side by side with others."""
         part = copy(self)
         part.rules, part.groups, (part.random,) = self.rules.copy(), self.groups.copy(), self.random.spawn(1)
-        part.search = BodySearch(self.problem, self.objective.constraints.max_length, part.random)
+        part.search = BodySearch(self.problem, self.objective.constraints.max_length, part.random, self.set_factor)
         part.above, part.below = start, len(self.rules) - end
         return part
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self.rules.entries
 
     @property
     def own_entries(self) -> list[Entry]:
@@ -126,7 +132,7 @@ class Optimizer:
         arrays, head = self.rules.arrays, entry.head
         self._group_rows(place, head)
         statistics = RowStatistics(arrays.losses, arrays.weights, arrays.labels, answer, self.groups)
-        body, value, cover = self.search.improve(statistics, self._terms(head), entry.body, tries, grows)
+        body, value, cover = self.search.improve(statistics, self._terms(head, answer), entry.body, tries, grows)
         rule = Placed(Entry(body, head), cover, answer)
         if not (len(body) and value > 0 and self._beats_chance(rule) and self._keeps_limits(rule, place)):
             return False
@@ -143,12 +149,12 @@ class Optimizer:
         gained, lost = add_up_rows(self.rules.arrays, self.groups, cover, answer)
         return gained - lost
 
-    def _terms(self, head: int) -> Terms:
+    def _terms(self, head: int, answer: Floats) -> Terms:
         constraints, price, room = self.objective.constraints, self.price, self.objective.constraints.max_length
         if constraints.max_conditions < math.inf:
             room = int(min(room, constraints.max_conditions - self.rules.listing().size))
         return Terms(
-            Gain(self.objective.loss.gain_form, head),
+            self.objective.loss.gain(head, answer),
             float(price.per_bit[head]),
             float(price.per_condition),
             float(price.per_rule),

@@ -5,6 +5,8 @@ from rulemine.learners.decision_list.optimizer import Optimizer
 from rulemine.learners.decision_list.rule_list import RuleList
 from rulemine.parallel import in_threads
 
+REPAIR_ROUNDS = 3
+
 
 def improve(optimizer: Optimizer, passes: int, jobs: int | None, reprices: bool = True) -> None:
     """Until a pass gains too little to be worth another."""
@@ -20,6 +22,15 @@ def improve(optimizer: Optimizer, passes: int, jobs: int | None, reprices: bool 
         progress.report(f"optimising: {len(optimizer.rules)} rules")
         if before - optimizer.cost(price) <= tuning.SETTLED * (before - loss):
             return
+
+
+def keep_limits(optimizer: Optimizer) -> None:
+    """Mend the rules whose counts break a limit, and try new ones for the rows that those have given up."""
+    for _ in range(REPAIR_ROUNDS if optimizer.objective.constraints.limit_counts else 0):
+        if not optimizer.repair():
+            return
+        optimizer.make_pass()
+        optimizer.make_pass()
 
 
 def _pass_in_halves(optimizer: Optimizer, jobs: int | None) -> None:

@@ -9,13 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from rulemine import tuning
-from rulemine.features.sharpening import sharpened
+from rulemine.learners.budgets import fit_budgets
 from rulemine.learners.covering.loop import Covering
-from rulemine.learners.decision_list.budgets import fit_budgets, keep_limits
 from rulemine.learners.decision_list.optimizer import Optimizer
-from rulemine.learners.decision_list.passes import improve
+from rulemine.learners.decision_list.passes import improve, keep_limits
 from rulemine.learners.decision_list.teacher import teach
-from rulemine.learners.problem import Listing, Problem
+from rulemine.learners.problem import Listing
 from rulemine.learners.task import Task
 from rulemine.objectives.losses import Mistakes
 from rulemine.objectives.objective import Objective
@@ -27,7 +26,10 @@ def first_list(task: Task, searcher: Searcher) -> Optimizer:
     """A list that is fitted to the real rows, with no regard yet for the limits on counts or the budgets."""
     objective = replace(task.objective, constraints=task.objective.constraints.only_length())
     shaped = _shaped_on_sample(task, objective, searcher)
-    problem, listing = _with_finer_thresholds(task, shaped.rules.listing())
+    problem, entries = task.with_finer_thresholds(shaped.entries)
+    # Merging only makes the order of rows irrelevant, and a sample has already made it matter.
+    problem = problem.merged() if problem.rows <= tuning.SEARCH_ROWS else problem
+    listing = shaped.rules.listing()._replace(entries=entries)
     optimizer = Optimizer(problem, objective, listing, shaped.random, shaped.deadline)
     improve(optimizer, tuning.FINISHING_PASSES, task.settings.jobs)
     return optimizer
@@ -78,14 +80,3 @@ def _shaped_on_sample(task: Task, objective: Objective[Mistakes], searcher: Sear
     best = min(optimizers, key=lambda each: each.cost(lowest_price))
     improve(best, tuning.SHAPING_PASSES, settings.jobs)
     return best
-
-
-def _with_finer_thresholds(task: Task, listing: Listing) -> tuple[Problem, Listing]:
-    """All the rows, with every class boundary near the list's thresholds unless the user has limited those."""
-    problem = task.problem
-    if "max_thresholds" not in task.settings.given:
-        space, bodies = sharpened(problem.space, task.source, [entry.body for entry in listing.entries])
-        entries = [entry._replace(body=body) for entry, body in zip(listing.entries, bodies, strict=True)]
-        problem, listing = replace(problem, space=space, data=space.data), listing._replace(entries=entries)
-    # Merging only makes the order of rows irrelevant, and a sample has already made it matter.
-    return problem.merged() if problem.rows <= tuning.SEARCH_ROWS else problem, listing

@@ -1,0 +1,1 @@
+"""Learning a sum of rules. `steps.py` says how a table becomes one."""

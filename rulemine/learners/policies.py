@@ -1,0 +1,150 @@
+"""`--class` with `--min-precision` or `--max-coverage`: flagging as many of one class as those limits allow."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from rulemine import tuning
+from rulemine.data.schema import Kind
+from rulemine.data.table import Floats
+from rulemine.errors import InputError
+from rulemine.features.thresholds import threshold
+from rulemine.learners.additive.steps import significant_sum
+from rulemine.learners.assembly import Outcome, rules_of
+from rulemine.learners.budgets import fit_budgets
+from rulemine.learners.classes import REST
+from rulemine.learners.decision_list.model import within_limits
+from rulemine.learners.decision_list.optimizer import Optimizer
+from rulemine.learners.decision_list.passes import improve, keep_limits
+from rulemine.learners.problem import Listing, Problem
+from rulemine.learners.task import Task
+from rulemine.learners.tiers.steps import expected_classes, taught_problem
+from rulemine.objectives.constraints import ROUNDING
+from rulemine.objectives.losses import Mistakes
+from rulemine.objectives.objective import Objective
+from rulemine.objectives.price import Price
+from rulemine.rules.model import Flag, Rule, RuleSet
+from rulemine.rules.scoring import probabilities
+
+FLAGGED = 1 - REST
+HALVINGS = 7
+"""How often the range of thresholds is halved, in search of the list that just fills --max-coverage."""
+PASSES = 4
+
+
+def with_flag(task: Task, rules: RuleSet) -> RuleSet:
+    """Tiers or a sum, with the lowest threshold at which the flagged rows keep the limits."""
+    weights = np.ones(task.table.rows) if task.table.weights is None else task.table.weights
+    stated = probabilities(rules, task.table)[:, FLAGGED]
+    levels, precisions, shares = _flagged_from_each_level(stated, task.classes.labels == FLAGGED, weights)
+    keeps = _keep_limits(task, precisions, shares)
+    if not keeps.any():
+        raise _cannot_be_met(task, float(precisions.max()), float(shares[0]))
+    last = int(np.flatnonzero(keeps)[-1])
+    below = float(levels[last + 1]) if last + 1 < len(levels) else -1.0
+    return replace(rules, flag=Flag(FLAGGED, threshold(Kind.NUMERIC, below + 1e-8, float(levels[last]))))
+
+
+def learn_flags(task: Task, given: list[Rule]) -> Outcome:
+    """Decisions that flag one class. A sum says where the line should be, and teaches the list as it does tiers."""
+    best, precision = within_limits(task, given, [], REST), float(task.totals[FLAGGED] / task.totals.sum())
+    teacher, is_chance = significant_sum(task, [], 1) if task.problem.rows else (None, False)
+    if teacher and teacher.entries:
+        sample, expected = teacher.problem, expected_classes(task, teacher)
+        rows = slice(sample.rows)
+        levels, precisions, shares = _flagged_from_each_level(
+            expected[FLAGGED], sample.labels[rows] == FLAGGED, sample.weights[rows]
+        )
+        lines = levels[_keep_limits(task, precisions, shares)]
+        taught = taught_problem(sample, expected, tuning.TIER_TEACHER_SHARE)
+        best = _best_list(task, given, taught, float(lines[-1] if len(lines) else levels[0])) or best
+        precision = float(precisions.max())
+    if not _flagged(best)[0] or not _is_within_coverage(task, best):
+        raise _cannot_be_met(task, precision, 1.0)
+    return Outcome(best, is_chance)
+
+
+def _best_list(task: Task, given: list[Rule], taught: Problem, line: float) -> RuleSet | None:
+    """Of lists for several lines, the one that catches most within the coverage, less a share for each condition."""
+    found, step, log_odds = [], 0.5, math.log(line / (1 - line + 1e-9) + 1e-9)
+    has_turned, direction = False, 0
+    for _ in range(HALVINGS):
+        rules = _list_for(task, given, taught, 1 / (1 + math.exp(-log_odds)))
+        fits = _is_within_coverage(task, rules)
+        if fits and _flagged(rules)[0]:
+            found.append(rules)
+            if task.settings.max_coverage is None:
+                break
+        has_turned |= direction == (1 if fits else -1)
+        direction = -1 if fits else 1
+        step = step / 2 if has_turned else step * 1.3
+        log_odds += direction * step
+    return max(found, key=lambda each: _flagged(each)[0] * (1 - tuning.POLICY_PRICE) ** each.size, default=None)
+
+
+def _list_for(task: Task, given: list[Rule], taught: Problem, line: float) -> RuleSet:
+    """A row is worth flagging if its probability is above the line."""
+    settings, constraints = task.settings, task.scaled_constraints
+    costs = np.zeros((2, 2))
+    costs[REST, FLAGGED], costs[FLAGGED, REST] = 1, line / max(1 - line, 1e-6)
+    limits = replace(constraints, max_rules=math.inf, max_conditions=math.inf)
+    limits = replace(limits, min_positives=limits.min_positives * taught.weight / task.problem.weight)
+    objective = Objective(Mistakes(costs, taught.totals, REST), settings.simplicity, limits)
+    random = np.random.default_rng(settings.seed)
+    optimizer = Optimizer(taught, objective, Listing((), REST), random, settings.deadline, tuning.TSET)
+    nothing = optimizer.rules.total_loss
+    for _ in range(PASSES):
+        per_condition = tuning.POLICY_PRICE * (nothing - optimizer.rules.total_loss)
+        optimizer.price = price = Price(np.full(2, tuning.POLICY_BIT), per_condition) * settings.simplicity
+        improve(optimizer, 1, settings.jobs, reprices=False)
+    fit_budgets(optimizer, constraints)
+    real = Optimizer(
+        task.problem, replace(objective, constraints=constraints), optimizer.rules.listing(), random, settings.deadline
+    )
+    real.price = price * (task.problem.weight / taught.weight)
+    keep_limits(real)
+    return within_limits(task, given, rules_of(task, real.entries, task.problem.space), REST)
+
+
+def _flagged(rules: RuleSet) -> tuple[float, float]:
+    """The rows of the class that it flags, and all that it flags."""
+    counts = [rule.known_counts for rule in rules.rules if rule.head != rules.with_default[-1].head]
+    return sum(each.p for each in counts), sum(each.p + each.n for each in counts)
+
+
+def _is_within_coverage(task: Task, rules: RuleSet) -> bool:
+    return bool(_flagged(rules)[1] <= (task.settings.max_coverage or 1) * task.totals.sum() + ROUNDING)
+
+
+def _flagged_from_each_level(stated: Floats, is_positive: np.ndarray, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """The probabilities from the highest down, with the precision and the share of the rows from each on.
+
+    The precision is the lower of that seen and that stated, since the rows seen flatter it.
+    """
+    negated, level = np.unique(-stated.round(7), return_inverse=True)
+    rows, seen, expected = (np.bincount(level, weights * each).cumsum() for each in (1, is_positive, stated))
+    return -negated - 5e-8, np.minimum(seen, expected) / rows, rows / rows[-1]
+
+
+def _keep_limits(task: Task, precisions: Floats, shares: Floats) -> np.ndarray:
+    settings = task.settings
+    return (precisions >= (settings.min_precision or 0) - ROUNDING) & (
+        shares <= (settings.max_coverage or 1) + ROUNDING
+    )
+
+
+def _cannot_be_met(task: Task, precision: float, least_share: float) -> InputError:
+    settings, name = task.settings, task.classes.names[FLAGGED]
+    if settings.min_precision and precision < settings.min_precision:
+        cause = f"no rows can be flagged as {name} with a precision of {settings.min_precision:g}."
+        return InputError(cause, "--min-precision", f"The likeliest reach about {precision:.2f}. Give less than that.")
+    if settings.max_coverage and least_share < 1:
+        cause = f"the likeliest rows of this model are {least_share:.1%} of all, and cannot be told apart."
+        return InputError(
+            cause, "--max-coverage", "Raise it, or leave out --risk and --additive to get rules that fit it."
+        )
+    flag = "--max-coverage" if settings.max_coverage else "--min-precision"
+    return InputError(
+        f"no rule for {name} that beats chance keeps the limits.", flag, "Loosen them, or give more rows."
+    )

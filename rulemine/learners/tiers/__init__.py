@@ -1,0 +1,1 @@
+"""Learning a list of tiers. `steps.py` says how a table becomes one."""

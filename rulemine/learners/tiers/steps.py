@@ -1,0 +1,99 @@
+"""How a table becomes tiers.
+
+A sum is learned first, as a teacher. Each row then counts partly for its own class and partly for the classes that the
+sum expects, so that the tiers follow the risk and not the luck of single rows.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rulemine import progress, tuning
+from rulemine.data.table import Floats
+from rulemine.learners.additive.optimizer import SumOptimizer
+from rulemine.learners.additive.steps import DISCOUNTS, scored_classes
+from rulemine.learners.budgets import fit_budgets
+from rulemine.learners.decision_list.rule_list import RuleList
+from rulemine.learners.problem import Entry, Listing, Problem
+from rulemine.learners.task import Task
+from rulemine.learners.tiers.optimizer import TierOptimizer, keep_limits
+from rulemine.objectives.losses import LogLoss
+from rulemine.objectives.objective import Objective
+from rulemine.objectives.sum_losses import LogisticLoss
+
+NEGLIGIBLE = 0.02
+"""A row gets no part for a class whose probability is below this share of its usual one."""
+
+
+def expected_classes(task: Task, teacher: SumOptimizer) -> Floats:
+    """Shape (classes, rows): the teacher's probabilities."""
+    assert isinstance(teacher.loss, LogisticLoss)
+    scored, expected = scored_classes(task), np.zeros((teacher.problem.classes, len(teacher.problem.labels)))
+    for output, head in enumerate(scored):
+        expected[head] = teacher.loss.probabilities(output)
+    if len(scored) < len(expected):
+        expected[1 - scored[0]] = 1 - expected[scored[0]]
+    return expected[:, : teacher.problem.rows]
+
+
+def taught_problem(problem: Problem, expected: Floats, share: float) -> Problem:
+    """Each row is split into one for each class. The teacher decides on this share of its weight."""
+    parts = share * expected
+    parts[expected < NEGLIGIBLE * expected.mean(axis=1, keepdims=True)] = 0
+    parts[problem.labels[: problem.rows], np.arange(problem.rows)] += 1 - share
+    rows, labels = np.nonzero(parts.T)
+    taught = problem.take(rows, (parts * problem.weights[: problem.rows] / parts.sum(axis=0))[labels, rows])
+    taught.labels[: len(labels)] = labels
+    return taught
+
+
+def shaped_tiers(task: Task, taught: Problem) -> list[Entry]:
+    settings, constraints = task.settings, task.scaled_constraints
+    length = (
+        constraints.max_length if "max_length" in settings.given else min(constraints.max_length, tuning.TIER_LENGTH)
+    )
+    limits = replace(constraints, max_length=length, max_rules=np.inf, max_conditions=np.inf, min_precision=0)
+    limits = replace(limits, min_positives=limits.min_positives * taught.weight / task.problem.weight)
+    objective = Objective(LogLoss(taught.totals), settings.simplicity, limits)
+    optimizer = TierOptimizer(
+        taught, objective, Listing((), 0), np.random.default_rng(settings.seed), settings.deadline, tuning.TSET
+    )
+    for _ in range(tuning.TIER_PASSES):
+        optimizer.make_pass()
+        optimizer.price = optimizer.fair_price()
+        progress.report(f"optimising: {len(optimizer.entries)} tiers")
+    # The teacher has found a signal, which is worth its best tier even if that does not pay the price.
+    for discount in DISCOUNTS if settings.simplicity <= 1 else ():
+        if not optimizer.entries:
+            optimizer.price = optimizer.fair_price() * discount
+            optimizer.make_pass()
+    fit_budgets(optimizer, constraints)
+    return optimizer.entries
+
+
+def finished_tiers(task: Task, entries: list[Entry]) -> list[Entry]:
+    """Without those that break a limit on the real rows. Taking one out changes the counts of the later ones."""
+    while True:
+        is_kept = keep_limits(class_weights(task.problem, entries), task.scaled_constraints, task.class_of_interest)
+        if is_kept.all():
+            return entries
+        entries = [entry for place, entry in enumerate(entries) if place != is_kept.argmin()]
+
+
+def class_weights(problem: Problem, entries: list[Entry]) -> Floats:
+    """Shape (tiers + 1, classes)."""
+    tiers = RuleList(problem, LogLoss(problem.totals), Listing(entries, 0))
+    return tiers.by_rule(problem.weights)
+
+
+def tier_probabilities(observed: Floats, by_teacher: Floats) -> Floats:
+    """A tier was chosen partly for its luck. So its shares are drawn to the teacher's, the more the fewer its cases."""
+    prior = observed.sum(axis=0) + 0.5
+    prior = by_teacher + tuning.PRIOR_ROWS * prior / prior.sum()
+    prior /= prior.sum(axis=1, keepdims=True)
+    variance = (1 - (prior**2).sum(axis=1, keepdims=True)) / 2
+    weight = np.minimum(
+        tuning.TEACHER_CASES / np.maximum(variance, 1e-9), tuning.MOST_PULL * observed.sum(axis=1, keepdims=True) + 1
+    )
+    smoothed = observed + weight * prior
+    return np.asarray(smoothed / smoothed.sum(axis=1, keepdims=True))

@@ -1,0 +1,96 @@
+"""The losses that a sum can lower. Each holds the scores of the rows, and says which way they should move."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from rulemine import tuning
+from rulemine.data.table import Floats, Indices
+
+FINE_GRAIN = 2.0**-28
+"""Derivatives are multiples of this, so that their sums are exact and equal covers tie."""
+MAX_SCORE = 300.0
+
+
+class SumLoss(ABC):
+    max_step: float
+    """The most that a Newton step may move a rule's points."""
+    shrinkage: float
+    """The curvature with which small points are pulled towards zero."""
+    price_per_condition: float
+    """As a share of all the loss that the sum has saved."""
+
+    def __init__(self, weights: Floats, starts: Floats) -> None:
+        self.weights, self.starts = weights, starts
+        self.scores = np.repeat(starts[:, None], len(weights), axis=1)
+        """Shape (outputs, rows). Whoever changes those of an output calls `rescored`."""
+
+    def rescored(self, output: int) -> None:  # noqa: B027
+        pass
+
+    @abstractmethod
+    def derivatives(self, output: int) -> tuple[Floats, Floats]:
+        """For each row, the fall of the loss as its score rises, and the loss's curvature."""
+
+    @abstractmethod
+    def total(self) -> float: ...
+
+    def noise(self) -> float:
+        """The loss that is worth one nat of likelihood."""
+        return 1.0
+
+
+class LogisticLoss(SumLoss):
+    """Log loss, with a score for the log odds of each of some classes. Any other class keeps a score of 0."""
+
+    max_step = 1.5
+
+    def __init__(self, labels: Indices, weights: Floats, classes: list[int], base: int | None) -> None:
+        self.shrinkage, self.price_per_condition = tuning.LOGISTIC_SHRINKAGE, tuning.LOGISTIC_SHARE_PER_CONDITION
+        totals = np.bincount(labels, weights, max(*classes, base or 0) + 1) + 0.5
+        super().__init__(weights, np.log(totals[classes] / (totals.max() if base is None else totals[base])))
+        self.is_of_class = labels == np.array(classes)[:, None]
+        self._odds, self._base_odds = np.exp(self.scores), float(base is not None)
+        self._all_odds = self._odds.sum(axis=0) + self._base_odds
+
+    def rescored(self, output: int) -> None:
+        np.exp(self.scores[output].clip(-MAX_SCORE, MAX_SCORE), out=self._odds[output])
+        self._all_odds = self._odds.sum(axis=0) + self._base_odds
+
+    def probabilities(self, output: int) -> Floats:
+        return np.asarray(self._odds[output] / self._all_odds)
+
+    def derivatives(self, output: int) -> tuple[Floats, Floats]:
+        expected = self.probabilities(output)
+        residuals = self.weights * (self.is_of_class[output] - expected)
+        return _on_grain(residuals), _on_grain(self.weights * expected * (1 - expected))
+
+    def total(self) -> float:
+        return float((self.weights * (np.log(self._all_odds) - (self.scores * self.is_of_class).sum(axis=0))).sum())
+
+
+class SquaredLoss(SumLoss):
+    """Half the squared error, of a target that has a variance of 1."""
+
+    max_step = np.inf
+
+    def __init__(self, values: Floats, weights: Floats) -> None:
+        self.shrinkage, self.price_per_condition = tuning.SQUARED_SHRINKAGE, tuning.SQUARED_SHARE_PER_CONDITION
+        super().__init__(weights, np.array([np.average(values, weights=weights)]))
+        self.values = values
+
+    def derivatives(self, output: int) -> tuple[Floats, Floats]:
+        return _on_grain(self.weights * (self.values - self.scores[0])), self.weights
+
+    def total(self) -> float:
+        return float((self.weights * (self.values - self.scores[0]) ** 2).sum() / 2)
+
+    def noise(self) -> float:
+        return max(2 * self.total() / float(self.weights.sum()), 1e-12)
+
+
+def _on_grain(values: Floats) -> Floats:
+    """In place. Adding a large number rounds off the digits below its last one."""
+    values += 1.5 * 2**52 * FINE_GRAIN
+    values -= 1.5 * 2**52 * FINE_GRAIN
+    return values
