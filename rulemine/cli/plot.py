@@ -1,4 +1,5 @@
 import logging
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,10 +9,11 @@ from rulemine.cli.options import option
 from rulemine.cli.results import Destination
 from rulemine.errors import InputError, unknown
 from rulemine.options import commands
-from rulemine.options.groups import SearchStage
+from rulemine.options.groups import Reading, SearchStage
 
 if TYPE_CHECKING:
     from rulemine.reports.plots import Panel
+    from rulemine.rules.model import RuleSet
 
 log = logging.getLogger(__name__)
 
@@ -41,64 +43,124 @@ MAX_PANELS = 9
     "frontier_report",
     type=options.FILE,
     metavar="REPORT",
-    help="Accuracy against size, from the JSON of evaluate.",
+    help="Accuracy, AUC or R² against size, from the JSON of evaluate.",
+)
+@option("--curves", is_flag=True, default=None, help="Gains and calibration. Default: for all but plain rules.")
+@option(
+    "--evaluation",
+    "evaluation_report",
+    type=options.FILE,
+    metavar="REPORT",
+    help="Gains and calibration on unseen rows, from the JSON of evaluate.",
 )
 @options.of(commands.Applying)
 @options.common("svg", "png")
 def plot(rules: str | None, data: str | None, format: str | None, output: str | None, **given: Any) -> None:
-    """Draw PN plots, or accuracy against size.
+    """Draw gains, calibration, PN plots, or quality against size.
 
-    With RULES and DATA, a decision list is drawn as a path and independent rules as points, in one plot
-    for each class. Without them, each --score gets a plot of its isometrics.
+    With RULES and DATA, tiers and sums get their gains and calibration, and a model of a number gets its
+    predictions and errors. A decision list is drawn as a path and independent rules as points, in one
+    PN plot for each class. Without RULES and DATA, each --score gets a plot of its isometrics.
 
     \b
     Examples:
       rulemine plot --score precision --score wracc --output scores.png
       rulemine plot model.rules data.csv --score m-estimate --output list.svg
       rulemine plot model.rules data.csv --rule 1 --output rule.svg
+      rulemine plot tiers.rules new.csv --class bad --output gains.svg
+      rulemine plot --evaluation report.json --output gains.svg
       rulemine plot --frontier frontier.json --output frontier.svg
     """
-    from rulemine.reports.evaluations import read_frontier
-    from rulemine.reports.plots import Panel, frontier_plot, pn_plot
-    from rulemine.scores.combination import parse_score
-
     destination = Destination(output, format)
     if destination.stream.isatty():
         raise InputError("a picture needs a file.", "plot", "Give --output with a name that ends in .svg or .png.")
-    if not (data if rules else given["score"] or given["frontier_report"]):
-        raise InputError("there is nothing to draw.", "plot", "Give both RULES and DATA, or --score, or --frontier.")
-    if report := given.pop("frontier_report"):
-        invocation.refuse([*given, "rules"], "with --frontier")
-        destination.write(frontier_plot(read_frontier(report), destination.format))
-        return
-    scores = [parse_score(each) for each in given.pop("score")]
-    if rules and data:
-        invocation.refuse(["totals"], "with data")
-        del given["totals"]
-        panels = _of_rules(rules, data, given)
+    if given["frontier_report"] or given["evaluation_report"]:
+        destination.write(_of_report(given, destination.format))
+    elif rules and data:
+        destination.write(_of_rules(rules, data, given, destination.format))
+    elif given["score"] and not rules:
+        invocation.refuse(given.keys() - {"score", "totals"}, "without RULES and DATA")
+        destination.write(_of_scores(given["score"], given["totals"] or (100, 100), destination.format))
     else:
-        totals = given.pop("totals") or (100, 100)
-        invocation.refuse(given, "without RULES and DATA")
-        panels = [Panel("", *totals)]
+        fix = "Give both RULES and DATA, or --score, --evaluation or --frontier."
+        raise InputError("there is nothing to draw.", "plot", fix)
+
+
+def _of_report(given: dict[str, Any], format: str) -> bytes:
+    from rulemine.reports.curve_plots import curves_plot
+    from rulemine.reports.evaluation_json import curves_of, frontier_of, read_report
+    from rulemine.reports.plots import frontier_plot
+
+    if path := given.pop("frontier_report"):
+        invocation.refuse([*given, "rules"], "with --frontier")
+        return frontier_plot(frontier_of(read_report(path), path), format)
+    path = given.pop("evaluation_report")
+    invocation.refuse([*given, "rules"], "with --evaluation")
+    return curves_plot(curves_of(read_report(path), path), format)
+
+
+def _of_scores(scores: Sequence[str], totals: tuple[int, int], format: str) -> bytes:
+    from rulemine.reports.plots import Panel
+
+    return _pn_plot([Panel("", *totals)], scores, format)
+
+
+def _of_rules(path: str, data: str, given: dict[str, Any], format: str) -> bytes:
+    from rulemine import api
+    from rulemine.rules.model import Model
+
+    invocation.refuse(["totals"], "with data")
+    rules = api.loaded(path, invocation.chosen(given))
+    reading = {name: given[name] for name in Reading.declarations()}
+    if rules.is_numeric:
+        invocation.refuse(["score", "rule"], "to a numeric target")
+    if given["curves"]:
+        invocation.refuse(["score", "rule"], "with --curves")
+    is_pn_asked_for = given["score"] or given["rule"] or rules.model is Model.RULES
+    if given["curves"] or rules.is_numeric or not is_pn_asked_for:
+        return _curves(rules, data, {**reading, "positive": given["positive"]}, format)
+    return _pn_plot(_panels(rules, data, given["rule"], given["positive"], reading), given["score"], format)
+
+
+def _curves(rules: "RuleSet", data: str, flags: dict[str, Any], format: str) -> bytes:
+    from rulemine import api
+    from rulemine.reports.curve_plots import curves_plot
+    from rulemine.reports.performance import remarks
+
+    performance = invocation.call(api.evaluate, data, rules=rules, **flags).results[0].performance
+    if performance.curves is None:
+        cause = " ".join(remarks(performance)) or "no row has a class that these rules give a probability to."
+        raise InputError(cause, rules.source, "Use rules that `learn` wrote, on rows that have the class.")
+    for line in remarks(performance):
+        log.info("%s", line)
+    return curves_plot([("", performance.curves)], format)
+
+
+def _pn_plot(panels: list["Panel"], scores: Sequence[str], format: str) -> bytes:
+    from rulemine.reports.plots import pn_plot
+    from rulemine.scores.combination import parse_score
+
     scored = [
-        panel._replace(score=score, title=f"{panel.title}\n{score}".strip()) for panel in panels for score in scores
+        panel._replace(score=score, title=f"{panel.title}\n{score}".strip())
+        for panel in panels
+        for score in map(parse_score, scores)
     ]
-    destination.write(pn_plot(scored or panels, destination.format))
+    return pn_plot(scored or panels, format)
 
 
-def _of_rules(rules: str, data: str, given: dict[str, Any]) -> list["Panel"]:
+def _panels(
+    loaded: "RuleSet", data: str, number: int | None, label: str | None, reading: dict[str, Any]
+) -> list["Panel"]:
     from rulemine import api
     from rulemine.data.spelling import fold
     from rulemine.reports.panels import heads_of, path_panel, rules_panel
     from rulemine.rules.writing import prediction_text
 
-    loaded, number = api.loaded(rules, invocation.chosen(given)), given.pop("rule")
     if not loaded.rules or (number or 0) > len(loaded.rules):
-        raise InputError(f"there is no rule {number or 1}.", rules, f"The file has {len(loaded.rules)} rules.")
+        raise InputError(f"there is no rule {number or 1}.", loaded.source, f"The file has {len(loaded.rules)} rules.")
     if number:
         invocation.refuse(["positive"], "with --rule")
-    label = given.pop("positive", None)
-    funnels = invocation.call(api.funnels, loaded, data, **{**given, "target": None})
+    funnels = invocation.call(api.funnels, loaded, data, **reading)
     if number:
         return [path_panel(funnels, number - 1)]
     named = {fold(prediction_text(rule.head)): rule.head for rule in loaded.with_default}

@@ -13,7 +13,7 @@ from rulemine.errors import InputError
 if TYPE_CHECKING:
     from rulemine.reports.terminal import Block
 
-_INPUTS = ("data", "rules", "old", "new", "test", "baseline", "start", "frontier_report")
+_INPUTS = ("data", "rules", "old", "new", "test", "baseline", "start", "frontier_report", "evaluation_report")
 _NEVER_WRITTEN = ("pdf", "xlsx", "xls", "docx", "jpg", "jpeg", "parquet", "tsv", "gz")
 _EXTENSIONS = {name: name for name in _NEVER_WRITTEN} | {
     "json": "json",

@@ -9,7 +9,7 @@ from rulemine.rules.text_form import to_text
 
 
 def write_rules(learned: Learned, destination: Destination) -> None:
-    rules, table, _ = learned
+    rules, table, settings = learned
     title = f"{size_text(rules)}, counted on the training rows"
     lines = [training_accuracy(rules)] if rules.ordered else []
     match destination.format:
@@ -20,7 +20,7 @@ def write_rules(learned: Learned, destination: Destination) -> None:
         case "html":
             from rulemine.reports.pages import rules_page
 
-            destination.write(rules_page(rules, table, [f"{title}.", *lines]))
+            destination.write(rules_page(rules, table, settings, [f"{title}."]))
         case _:
             destination.write(to_text(rules))
     if rules.with_default:

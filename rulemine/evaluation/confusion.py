@@ -1,19 +1,19 @@
 """The confusion matrix, and the figures that follow from it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from rulemine.data.table import Floats, Indices, Table
-from rulemine.rules.apply import Sides, decide
-from rulemine.rules.model import Condition, Op, RuleSet
-from rulemine.rules.writing import prediction_text
+from rulemine.data.table import Floats
 
 UNDECIDED = "(none)"
 OTHER = "(other)"
+
+Costs = Mapping[tuple[str, str], float]
+"""For a true class and a prediction. Other mistakes cost 1."""
 
 
 class ClassFigures(NamedTuple):
@@ -50,6 +50,14 @@ class Confusion:
         return self.cells.total()
 
     @property
+    def totals(self) -> dict[str, float]:
+        """The weight of each true class."""
+        totals: dict[str, float] = {}
+        for (true, _), weight in sorted(self.cells.items()):
+            totals[true] = totals.get(true, 0) + weight
+        return totals
+
+    @property
     def accuracy(self) -> float:
         return float(self.matrix.trace() / (self.rows or 1))
 
@@ -79,30 +87,21 @@ class Confusion:
             if rows
         ]
 
+    def cost(self, costs: Costs) -> float:
+        """The mean for a row."""
+        return sum(weight * _cost(*cell, costs) for cell, weight in self.cells.items()) / self.rows
 
-def confusion_of(rules: RuleSet, table: Table, classes: Sequence[Condition] = ()) -> Confusion:
-    """On the rows that have a class. `classes` may name heads that no rule has."""
-    heads = list(dict.fromkeys([*(rule.head for rule in rules.with_default), *classes]))
-    place = {head: at for at, head in enumerate(heads)}
-    predicted = np.array([*(place[rule.head] for rule in rules.with_default), len(heads)])[decide(rules, table)]
-    names = [*map(prediction_text, heads), UNDECIDED]
-    true_names, true = _true_classes(heads, predicted, table)
-    known = true >= 0
-    cells, cell = np.unique(true[known] * len(names) + predicted[known], return_inverse=True)
-    weights = np.bincount(cell, None if table.weights is None else table.weights[known])
-    pairs = ((true_names[each // len(names)], names[each % len(names)]) for each in cells.tolist())
-    return Confusion(Counter(dict(zip(pairs, weights.tolist(), strict=True))))
+    def baseline_cost(self, costs: Costs) -> float:
+        """Of always giving the answer that costs least."""
+        totals = self.totals
+        extra = {answer: -rows for answer, rows in totals.items()}
+        for (true, answer), amount in costs.items():
+            extra[answer] = extra.get(answer, 0) + (amount - 1) * totals.get(true, 0)
+        return 1 + min(extra.values()) / self.rows
 
 
-def _true_classes(heads: list[Condition], predicted: Indices, table: Table) -> tuple[list[str], Indices]:
-    column = table.columns[heads[0].columns[0]]
-    if not column.is_numeric and all(head.op is Op.EQ and not head.negated for head in heads):
-        spelled = {column.spec.key(prediction_text(head)): prediction_text(head) for head in heads}
-        return [spelled.get(column.spec.key(label), label) for label in column.labels], column.values.astype(np.int64)
-    # Heads may overlap, and then the one predicted counts if it is true.
-    true, sides = np.full(table.rows, -1), Sides(table)
-    for place, head in enumerate(heads):
-        holds, fails = sides.of(head)
-        true[fails & (true < 0)] = len(heads)
-        true[holds & ((true < 0) | (true == len(heads)) | (predicted == place))] = place
-    return [*map(prediction_text, heads), OTHER], true
+def _cost(true: str, predicted: str, costs: Costs) -> float:
+    """Giving no answer is never cheaper than giving a wrong one."""
+    if predicted == UNDECIDED:
+        return max([1, *(amount for (each, _), amount in costs.items() if each == true)])
+    return costs.get((true, predicted), float(true != predicted))

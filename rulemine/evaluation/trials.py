@@ -3,51 +3,47 @@
 import logging
 import math
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import product
 from operator import add
-from statistics import mean, stdev
+from statistics import mean
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rulemine import progress
-from rulemine.data.schema import ReadOptions
-from rulemine.data.sources import Data
-from rulemine.data.table import Table
+from rulemine.data.schema import ReadOptions, find_name
+from rulemine.data.sources import Data, open_sheet, rereadable
+from rulemine.data.table import Floats, Table
 from rulemine.errors import InputError
 from rulemine.evaluation import folds as folding
-from rulemine.evaluation.confusion import Confusion, confusion_of
+from rulemine.evaluation.confusion import Confusion
 from rulemine.evaluation.folds import Folds
 from rulemine.evaluation.funnels import Funnels, funnels_of, funnels_of_file
-from rulemine.learners.classes import classes_of
+from rulemine.evaluation.outcomes import Outcomes, outcomes_of, weights_of
+from rulemine.evaluation.performance import Performance, Question, performance_of
+from rulemine.evaluation.tested import Trial
+from rulemine.learners.classes import Classes, classes_of
 from rulemine.learners.settings import Settings
 from rulemine.learners.training import read_training
+from rulemine.options.declaration import refuse
 from rulemine.options.groups import Testing
 from rulemine.options.reading import read_options
 from rulemine.parallel import Spread, cores
-from rulemine.rules.model import Condition, RuleSet
+from rulemine.rules.model import Model, RuleSet
 
 log = logging.getLogger(__name__)
 
 COMPARED = ("preset", "search", "score", "missing")
 FRONTIER = (0.5, 1, 2, 4, 8, 16, 32)
 """The settings of --simplicity that trace accuracy against size."""
-
-
-class Trial(NamedTuple):
-    """One model on one set of test rows."""
-
-    confusion: Confusion
-    rules: int
-    conditions: int
-    seconds: float = 0
-    stopped_by: str | None = None
-    funnels: Funnels | None = None
-    """Of a model that stands for its result: the only one, or that of the last fold."""
+MODELS: dict[str, dict[str, Any]] = {"decisions": {"risk": False}, "tiers": {"risk": True}, "sum": {"additive": True}}
+"""The kinds of model that can be compared, with the options that ask for each."""
+_KINDS = {Model.RULES: "decisions", Model.TIERS: "tiers", Model.SUM: "sum", Model.MEANS: "means"}
 
 
 @dataclass(frozen=True)
@@ -55,6 +51,7 @@ class Result:
     choices: Mapping[str, Any]
     """The options in which it differs from the other results."""
     trials: list[Trial]
+    performance: Performance
 
     @property
     def funnels(self) -> Funnels | None:
@@ -66,12 +63,12 @@ class Result:
 
     @property
     def confusion(self) -> Confusion:
-        return reduce(add, (trial.confusion for trial in self.trials))
+        return reduce(add, (trial.outcomes.confusion for trial in self.trials))
 
     @property
-    def spread(self) -> float | None:
-        """The standard deviation of accuracy over the folds."""
-        return stdev(trial.confusion.accuracy for trial in self.trials) if len(self.trials) > 1 else None
+    def models(self) -> dict[str, int]:
+        """How many of its models are of each kind. A plain `learn` may choose differently in each fold."""
+        return dict(Counter(_KINDS[trial.model.model] for trial in self.trials).most_common())
 
     def mean(self, figure: str) -> float:
         return float(mean(getattr(trial, figure) for trial in self.trials))
@@ -90,8 +87,14 @@ def of_learners(data: Data, options: Mapping[str, Any], spread: Spread) -> Evalu
     group, time_order = options.get("group"), options.get("time_order")
     if group and time_order:
         raise InputError("folds go by one or the other.", "--group and --time-order", "Leave one out.")
-    shared = {name: value for name, value in options.items() if name not in COMPARED}
+    varied = [*COMPARED]
+    if options.get("risk") and options.get("additive"):
+        compared = {"model": list(MODELS), **compared}
+        varied += ["risk", "additive"]
+    shared = {name: value for name, value in options.items() if name not in varied}
     table, settings = read_training(data, shared, needed=[name for name in (group, time_order) if name])
+    if classes_of(table, settings).values is not None:
+        refuse(options, ["risk", "positive", "costs"], "to a numeric target")
     if testing.test is not None:
         return on_test_file(table, testing.test, read_options(options), settings, combinations(compared))
     count = options.get("folds") or min(testing.folds, max(2, table.rows))
@@ -107,11 +110,15 @@ def combinations(options: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
 def make_folds(
     table: Table, settings: Settings, count: int, group: str | None, time_order: str | None
 ) -> tuple[Table, Folds]:
-    """The rows that have a class, with the column that divides them left out of the rules, and their folds."""
+    """The rows that count, with the column that divides them left out of the rules, and their folds."""
     labels = classes_of(table, settings).labels
-    if (labels < 0).any():
-        log.info("Rows left out for having no class: %d.", np.count_nonzero(labels < 0))
-        table, labels = table.take(np.flatnonzero(labels >= 0)), labels[labels >= 0]
+    is_counted = labels >= 0
+    if not is_counted.all():
+        log.info("Rows left out for having no class or number: %d.", np.count_nonzero(~is_counted))
+    if table.weights is not None:
+        is_counted &= table.weights > 0
+    if not is_counted.all():
+        table, labels = table.take(np.flatnonzero(is_counted)), labels[is_counted]
     random = np.random.default_rng(settings.seed)
     if not (name := group or time_order):
         return table, folding.stratified(labels, count, random)
@@ -126,43 +133,73 @@ def cross_validate(
     runs = list(product(variants, range(folds.number)))
     rounds = math.ceil(len(runs) / (settings.jobs or cores()))
     each_run = replace(_sharing_time(settings, rounds), jobs=1)
-    work = partial(_run_fold, table, folds, each_run, classes_of(table, settings).heads)
+    work = partial(_run_fold, table, folds, each_run)
     trials: list[Trial] = []
     with _quietly():
         for trial in spread(work, runs):
             trials.append(trial)
             progress.report(f"evaluating: {len(trials)} of {len(runs)} folds")
-    results = [Result(each, trials[at * folds.number :][: folds.number]) for at, each in enumerate(variants)]
+    question = question_of(table, settings)
+    results = [_result(each, trials[at * folds.number :][: folds.number], question) for at, each in enumerate(variants)]
     return Evaluation(folds.description, results)
 
 
-def _run_fold(
-    table: Table, folds: Folds, settings: Settings, classes: list[Condition], run: tuple[dict[str, Any], int]
-) -> Trial:
+def _run_fold(table: Table, folds: Folds, settings: Settings, run: tuple[dict[str, Any], int]) -> Trial:
     choices, fold = run
-    seen, unseen = folds.split(fold)
-    rules, seconds = _learn(table.take(seen), settings, choices)
-    test = table.take(unseen)
-    funnels = funnels_of(rules, test, classes) if fold == folds.number - 1 else None
-    return _trial(rules, confusion_of(rules, test, classes), seconds, funnels)
+    training, test = map(table.take, folds.split(fold))
+    trial, heads = _learn(training, settings, choices), classes_of(table, settings).heads
+    if fold < folds.number - 1:
+        return replace(trial, outcomes=outcomes_of(trial.model, test, heads))
+    funnels = funnels_of(trial.model, test, heads)
+    return replace(trial, outcomes=funnels.outcomes, funnels=funnels)
 
 
 def on_test_file(
     table: Table, test: Data, options: ReadOptions, settings: Settings, variants: list[dict[str, Any]]
 ) -> Evaluation:
+    if options.weights or len(variants) > 1:
+        test = rereadable(test)
+    if options.weights and not _has_column(test, options, options.weights):
+        log.info("The test file has no column %r, so each of its rows counts once.", options.weights)
+        options = replace(options, weights=None)
     results, settings = [], _sharing_time(settings, len(variants))
     for choices in variants:
-        rules, seconds = _learn(table, settings, choices)
-        funnels = funnels_of_file(rules, test, replace(options, weights=None), classes_of(table, settings).heads)
-        results.append(Result(choices, [_trial(rules, funnels.confusion, seconds, funnels)]))
+        trial = _learn(table, settings, choices)
+        funnels = funnels_of_file(trial.model, test, options, classes_of(table, settings).heads)
+        trial = replace(trial, outcomes=funnels.outcomes, funnels=funnels)
+        results.append(_result(choices, [trial], question_of(table, settings)))
     return Evaluation("a separate test file", results)
 
 
-def of_given_rules(rules: RuleSet, data: Data, options: ReadOptions) -> Evaluation:
+def _has_column(data: Data, options: ReadOptions, name: str) -> bool:
+    with open_sheet(data, options) as sheet, suppress(InputError):
+        find_name(name, sheet.names)
+        return True
+    return False
+
+
+def of_given_rules(rules: RuleSet, data: Data, options: Mapping[str, Any]) -> Evaluation:
     rules.require_target()
-    funnels = funnels_of_file(rules, data, options)
+    if rules.is_numeric:
+        refuse(options, ["positive", "costs"], "to a numeric target")
+    funnels = funnels_of_file(rules, data, read_options(options))
+    question = Question(options.get("positive"), options.get("costs", ()))
     method = "given rules; if they were learned from these rows, the figures flatter them"
-    return Evaluation(method, [Result({}, [_trial(rules, funnels.confusion, 0, funnels)])])
+    return Evaluation(method, [_result({}, [Trial(rules, funnels.outcomes, funnels=funnels)], question)])
+
+
+def question_of(table: Table, settings: Settings) -> Question:
+    classes = classes_of(table, settings)
+    return Question(None if classes.rest is None else classes.names[-1], settings.costs)
+
+
+def _result(choices: Mapping[str, Any], trials: list[Trial], question: Question) -> Result:
+    for trial in trials:
+        if not trial.outcomes.rows:
+            what = "both a prediction and a number" if trial.model.is_numeric else "a class"
+            cause = f"no test row has {what} in {trial.model.target!r}."
+            raise InputError(cause, fix="Evaluate on rows whose outcome is known.")
+    return Result(choices, trials, performance_of(trials, question))
 
 
 def _sharing_time(settings: Settings, turns: int) -> Settings:
@@ -172,17 +209,24 @@ def _sharing_time(settings: Settings, turns: int) -> Settings:
     return replace(settings, time_limit=max(0, settings.deadline - time.monotonic()) / turns)
 
 
-def _learn(table: Table, settings: Settings, choices: dict[str, Any]) -> tuple[RuleSet, float]:
+def _learn(table: Table, settings: Settings, choices: dict[str, Any]) -> Trial:
+    """A trial that has no test rows yet."""
     from rulemine.learners.learn import learn
 
-    began = time.monotonic()
-    return learn(table, replace(settings, began=began).with_options(**choices)), time.monotonic() - began
+    began, options = time.monotonic(), dict(choices)
+    if "model" in options:
+        options |= MODELS[options.pop("model")]
+    rules = learn(table, replace(settings, began=began).with_options(**options))
+    trial = Trial(rules, Outcomes(), seconds=time.monotonic() - began)
+    return _with_baseline(trial, classes_of(table, settings), weights_of(table))
 
 
-def _trial(rules: RuleSet, confusion: Confusion, seconds: float, funnels: Funnels | None) -> Trial:
-    if not confusion.rows:
-        raise InputError(f"no test row has a class in {rules.target!r}.", fix="Evaluate on rows whose class is known.")
-    return Trial(confusion, len(rules.rules), rules.size, seconds, rules.stopped_by, funnels)
+def _with_baseline(trial: Trial, classes: Classes, weights: Floats) -> Trial:
+    known = classes.labels >= 0
+    if classes.values is not None:
+        return replace(trial, training_mean=float(np.average(classes.values[known], weights=weights[known])))
+    totals = np.bincount(classes.labels[known], weights[known], len(classes.heads))
+    return replace(trial, training_totals=dict(zip(classes.names, totals.tolist(), strict=True)))
 
 
 @contextmanager

@@ -17,6 +17,14 @@ class Count(float):
     """A number of rows, or their weight, which is shown whole and not to three places."""
 
 
+class Share(float):
+    """A part of 1, which is shown in per cent."""
+
+
+class Amount(float):
+    """A number in the target's unit, which is shown to four digits, or whole if it has more."""
+
+
 class Grid(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -38,6 +46,10 @@ def shown(cell: Cell) -> str:
         return {None: "–", True: "yes", False: "no"}[cell]
     if isinstance(cell, Count):
         return f"{cell:,.0f}" if cell.is_integer() else f"{cell:,.2f}"
+    if isinstance(cell, Share):
+        return f"{cell:.1%}"
+    if isinstance(cell, Amount):
+        return f"{cell:,.0f}" if 999.95 <= abs(cell) < 1e12 else f"{cell:#.4g}"
     if isinstance(cell, float):
         return f"{cell:.3f}" if cell == 0 or 0.001 <= abs(cell) < 1e5 else f"{cell:.1e}"
     return str(cell)
