@@ -89,8 +89,8 @@ def _card(funnels: Funnels, place: int, report: Report | None) -> Card:
         [_step(funnels, place, slot, *words) for slot, words in enumerate([("", scope), *conditions])],
         opening_of_default(rules) if is_default else "THEN",
         conclusion_text(rule, rules),
-        [failure_text(failure) for failure in report.failures_of(place)] if report else [],
-        example_lines(report, place) if report else [],
+        [failure_text(failure) for failure in report.failures_of(place)] if report is not None else [],
+        example_lines(report, place) if report is not None else [],
     )
 
 
