@@ -1,22 +1,28 @@
 """Reading the text form of a rule file. Each method of the parser is one line of the grammar."""
 
+import logging
 import re
 from dataclasses import replace
 from typing import Any
 
 from rulemine.data.schema import ColumnSpec, Kind, spec_from
+from rulemine.rules.amounts import AmountParser, is_number
 from rulemine.rules.model import DOUBLING, Condition, Counts, Model, Op, Rule, RuleSet, Value, has_number
-from rulemine.rules.parsing import Parser
-from rulemine.rules.stated import Stated, StatedCost, StatedFlag
-from rulemine.rules.tokens import Bare, Quoted, Token, bare_value
+from rulemine.rules.parsing import TESTS, Operand
+from rulemine.rules.stated import MAX_POINTS, Shares, Stated, StatedCost, StatedFlag
+from rulemine.rules.tokens import KEYWORDS, Bare, Quoted, Token
+
+log = logging.getLogger(__name__)
 
 _AMOUNT = r"([0-9]{1,20}(?:\.[0-9]+)?(?:e-[0-9]+)?)"
 _COUNTS = re.compile(rf"P̂ {_AMOUNT}, N̂ {_AMOUNT}(?: \(P {_AMOUNT}, N {_AMOUNT}\))?".replace(" ", r"\s+"), re.IGNORECASE)
 _ROWS = re.compile(rf"{_AMOUNT} of {_AMOUNT} rows")
 _DECLARATIONS = ("target", "column", "fill", "missing", "classes", "cost", "flag", "odds", "start")
+_ONLY_ONCE = ("classes", "flag", "odds", "start")
+_LABEL_AND_PERCENT = re.compile(r".*\S\s+[0-9.]+ ?%")
 
 
-class FileParser(Parser):
+class FileParser(AmountParser):
     def __init__(self, text: str, source: str, target: str | None = None) -> None:
         super().__init__(text, source, target)
         self.stated = Stated(source)
@@ -24,10 +30,15 @@ class FileParser(Parser):
         self.missing_is_true = False
         self.start: Rule | None = None
         self.doubling: float | None = None
+        self.declared: set[str] = set()
+        """The keywords of the declarations so far."""
 
     def file(self) -> RuleSet:
         """file = {declaration} (rules | terms)"""
-        while self.peek().key in _DECLARATIONS:
+        while (keyword := self.peek().key) in _DECLARATIONS:
+            if keyword in self.declared and keyword in _ONLY_ONCE:
+                raise self.fault(f"a file has only one {keyword.upper()} line.", self.peek(), "Delete one of them.")
+            self.declared.add(keyword)
             self.declaration()
         rules = self.terms(self.start) if self.start else self.rules()
         if self.peek().key in _DECLARATIONS:
@@ -43,7 +54,9 @@ class FileParser(Parser):
             doubling=self.doubling or DOUBLING,
             source=self.source,
         )
-        return self.stated.applied_to(rules)
+        rules = self.stated.applied_to(rules)
+        _warn_of_missing_with(rules)
+        return rules
 
     def declaration(self) -> None:
         """declaration = TARGET name | COLUMN … | FILL … | MISSING IS TRUE | CLASSES … | COST … | FLAG … | …"""
@@ -51,6 +64,7 @@ class FileParser(Parser):
         keyword = self.expect(*_DECLARATIONS)
         if keyword in ("classes", "cost", "flag", "odds"):
             self.stated.needs_probabilities = self.place(first)
+            self.gives_probabilities = True
         match keyword:
             case "target":
                 self.target = self.operand("a column").text
@@ -71,8 +85,7 @@ class FileParser(Parser):
             case "odds":
                 self.odds(first)
             case "start":
-                if self.start:
-                    raise self.fault("a sum has only one START.", first, "Delete one of them.")
+                self.gives_probabilities = True
                 self.start = self.beginning(first)
 
     def fill(self, name: str) -> Value | RuleSet:
@@ -106,23 +119,23 @@ class FileParser(Parser):
 
     def classes(self, first: Token) -> None:
         """classes = name IN {label, …}"""
-        listed = self.condition()
-        if listed.op is not Op.IN or listed.negated or len(listed.columns) > 1:
+        listed = None if self.peek().key == "{" else self.condition()
+        if listed is None or listed.op is not Op.IN or listed.negated or len(listed.columns) > 1:
             raise self.fault("this is not a list of classes.", first, "Write CLASSES loan IN {bad, good}.")
         self.stated.declared = [Condition(listed.columns, Op.EQ, (_as_meant(value),)) for value in listed.values]
 
     def cost(self, first: Token) -> None:
         """cost = label [AS label] = number"""
-        true = self.take_word("the true class").text
-        predicted = self.take_word("the predicted class").text if self.accept("as") else None
+        true = self.words("the true class", until="as")
+        predicted = self.words("the predicted class") if self.accept("as") else None
         self.expect("=")
         self.stated.costs.append(StatedCost(true, predicted, self.number("a cost"), self.place(first)))
 
     def flag(self, first: Token) -> None:
         """flag = label FROM share"""
-        label = self.take_word("a class").text
+        label = self.words("a class", until="from")
         self.expect("from")
-        self.stated.flag = StatedFlag(label, self.share(), self.place(first))
+        self.stated.flag = StatedFlag(label, self.percentage(), self.place(first))
 
     def odds(self, first: Token) -> None:
         """odds = DOUBLE EVERY number POINTS"""
@@ -130,7 +143,7 @@ class FileParser(Parser):
         self.expect("every")
         self.doubling = self.number("a number of points")
         self.expect("points", "point")
-        if self.doubling <= 0:
+        if not 1 / MAX_POINTS <= self.doubling <= MAX_POINTS:
             raise self.fault("the odds cannot double at these points.", first, "Give a number above 0.")
 
     def beginning(self, first: Token) -> Rule:
@@ -141,7 +154,7 @@ class FileParser(Parser):
         if is_of_classes:
             self.at = at
             return self.conclusion((), first)
-        if head.op is not Op.EQ or head.negated:
+        if head.op is not Op.EQ or head.negated or all(token.key != "=" for token in self.tokens[at : self.at]):
             fix = "Write START price = 100 for a number, or START loan = bad WITH 5% for classes."
             raise self.fault("a sum cannot start so.", first, fix)
         self.at = at
@@ -157,11 +170,11 @@ class FileParser(Parser):
                 raise self.fault("a sum cannot hold ELSE, since every true rule adds its points.", first, fix)
             body, head = self.body(), start.head
             if start.points is not None:
-                points = self.amount(target)
+                points = self.term_amount(target)
             else:
-                points = self.number("points such as +5")
+                points = self.points()
                 if self.accept("for"):
-                    head = Condition((target,), Op.EQ, (self.take_word("a class").text,))
+                    head = Condition((target,), Op.EQ, (self.words("a class"),))
             rules.append(self.with_counts(Rule(body, head, line=first.line, points=points)))
         return RuleSet(tuple(rules), start, model=Model.SUM)
 
@@ -198,11 +211,12 @@ class FileParser(Parser):
 
     def conclusion(self, body: tuple[Condition, ...], start: Token) -> Rule:
         """conclusion = head [AT LEAST share] | head WITH share {, head WITH share} | name AVERAGES number"""
-        if self.peek(1).key == "averages" and self.peek(2).kind == "word" and _is_number(self.peek(2).text):
+        if self.at_mean():
             return self.amount_of(body, start, "averages")
         self.in_head = True
         rule = Rule(body, self.condition(is_head=True), line=start.line)
         if self.at_with():
+            self.gives_probabilities = True
             rule = self.stated.noted(rule, self.shares(rule.head))
         elif self.accept("at"):
             self.expect("least")
@@ -210,46 +224,50 @@ class FileParser(Parser):
         self.in_head = False
         return self.with_counts(rule)
 
-    def shares(self, head: Condition) -> list[tuple[Condition, float]]:
+    def at_mean(self) -> bool:
+        """Whether a name, AVERAGES and a number follow. They could also be part of a name, or a bare label."""
+        length = 1
+        while self.peek(length).kind == "word" and self.peek(length).key not in (*KEYWORDS, "averages"):
+            length += 1
+        word, number = self.peek(length), self.peek(length + 1)
+        if word.key != "averages" or word.line != self.peek().line or not is_number(number.text):
+            return False
+        end = length
+        while self.peek(end).kind == "word" and self.peek(end).key not in KEYWORDS:
+            end += 1
+        if self.peek(end).key in TESTS:
+            return False
+        name = Operand([*map(self.peek, range(length))]).text
+        # A target from a config may be meant for other files, but a TARGET line is not.
+        return self.target in (None, name) or (word.text.isupper() and "target" not in self.declared)
+
+    def shares(self, head: Condition) -> Shares:
         """shares = WITH share {, head WITH share}"""
         target, self.target = self.target, head.columns[0]
         self.expect("with")
-        shares = [(head, self.share())]
+        shares = [(head, self.percentage())]
         while self.accept(","):
-            other = self.condition(is_head=True)
-            self.expect("with")
-            shares.append((other, self.share()))
+            first, other = self.peek(), self.condition(is_head=True)
+            if not self.accept("with"):
+                raise self.fault("this class has no probability.", first, "Write bad WITH 31%, late WITH 9%.")
+            shares.append((other, self.percentage()))
         self.target = target
         return [(replace(each, values=tuple(map(_as_meant, each.values))), share) for each, share in shares]
 
     def amount_of(self, body: tuple[Condition, ...], start: Token, sign: str) -> Rule:
-        name = (self.operand("a column") if sign == "=" else self.take_word("a column")).text
+        name = self.words("a column", until=sign)
         self.expect(sign)
         self.columns[name] = replace(self.columns.get(name, ColumnSpec()), kind=Kind.NUMERIC)
         return self.with_counts(Rule(body, has_number(name), line=start.line, points=self.amount(name)))
 
-    def amount(self, column: str) -> float:
-        """A number, with or without the column's unit."""
-        operand = self.operand("a number")
-        if not isinstance(value := self.meaning(operand, column, True), float):
-            fix = "Write one plain number, such as +32000. For classes, write START loan = bad WITH 5%."
-            raise self.fault(f"{operand.text!r} is not a number.", operand.tokens[0], fix)
-        return float(value)
-
-    def number(self, what: str) -> float:
-        if not _is_number(self.peek().text):
-            raise self.error(what)
-        return float(bare_value(self.take_word(what).text))  # type: ignore[arg-type]
-
-    def share(self) -> float:
-        start = self.peek()
-        text = self.take_word("a share such as 99%").text.replace("％", "%") + (self.accept("%") or "")
-        share = bare_value(text.removesuffix("%"))
-        if isinstance(share, float) and text.endswith("%"):
-            share = float(f"{share / 100:.15g}")
-        if not isinstance(share, float) or not 0 <= share <= 1:
-            raise self.fault(f"{text!r} is not a share.", start, "Write it from 0% to 100%.")
-        return float(share)
+    def words(self, what: str, until: str = "") -> str:
+        """A name or a label, which may be several bare words on one line."""
+        tokens = [self.take_word(what)]
+        while tokens[0].kind == self.peek().kind == "word" and self.peek().line == tokens[0].line:
+            if self.peek().key in (*KEYWORDS, until):
+                break
+            tokens.append(self.take_word(what))
+        return Operand(tokens).text
 
     def with_counts(self, rule: Rule) -> Rule:
         """The rule that has just ended, with the counts of its comment."""
@@ -264,8 +282,12 @@ class FileParser(Parser):
         return _with_values_as_meant(rule) if rule.counts else rule
 
 
-def _is_number(word: str) -> bool:
-    return isinstance(bare_value(word), float)
+def _warn_of_missing_with(rules: RuleSet) -> None:
+    """Labels can end in a percentage, so this is no error."""
+    labels = [value for rule in rules.with_default for value in rule.head.values]
+    if len(labels) > 1 and all(isinstance(each, Bare) and _LABEL_AND_PERCENT.fullmatch(each) for each in labels):
+        advice = "For a probability, put WITH before the percentage. For a label, quote it."
+        log.warning("%s: %r is read as a label. %s", rules.source, str(labels[0]), advice)
 
 
 def _as_meant(value: Value) -> Value:

@@ -8,7 +8,7 @@ from rulemine.data.schema import settings_of, spec_from
 from rulemine.errors import unknown
 from rulemine.rules.documents import Fields, Json, loads
 from rulemine.rules.model import DOUBLING, GAP_OPS, Condition, Counts, Model, Op, Rule, RuleSet, Summary, Value
-from rulemine.rules.stated import Stated, StatedCost, StatedFlag
+from rulemine.rules.stated import MAX_POINTS, Shares, Stated, StatedCost, StatedFlag
 from rulemine.rules.writing import plain_text, prediction_text
 
 FORMAT = "rulemine-rules"
@@ -119,7 +119,7 @@ def from_json(text: str, source: str) -> RuleSet:
     stated = _stated(top)
     rules = replace(
         _list(top, top.get("target", str, None), stated),
-        doubling=top.number("points_to_double_odds", low=1e-300) or DOUBLING,
+        doubling=top.number("points_to_double_odds", 1 / MAX_POINTS, MAX_POINTS) or DOUBLING,
         source=source,
         columns={
             name: spec_from(Fields(each, source).document, source)
@@ -153,7 +153,7 @@ def _list(fields: Fields, target: str | None, stated: Stated) -> RuleSet:
 
     def rule_of(body: tuple[Condition, ...], head: Any, figures: Fields) -> Rule:
         rule = _rule(body, _condition(Fields(head, figures.place)), figures, model)
-        return stated.noted(rule, shares) if (shares := _shares(figures, stated.declared)) else rule
+        return stated.noted(rule, shares) if (shares := _shares(figures)) else rule
 
     for number, each in enumerate(fields.get("rules", list), 1):
         rule = Fields(each, f"{fields.place}, rule {number}")
@@ -182,13 +182,9 @@ def _rule(body: tuple[Condition, ...], head: Condition, fields: Fields, model: M
     )
 
 
-def _shares(fields: Fields, classes: list[Condition]) -> list[tuple[Condition, float]]:
+def _shares(fields: Fields) -> Shares:
     shares = Fields(fields.get("probabilities", dict, {}), fields.place)
-    by_name = {prediction_text(head): head for head in classes}
-    for name in shares.document:
-        if name not in by_name:
-            raise unknown("class", name, by_name, fields.place)
-    return [(by_name[name], shares.required_number(name, 0, 1)) for name in shares.document]
+    return [(name, shares.required_number(name, 0, 1)) for name in shares.document]
 
 
 def _condition(fields: Fields) -> Condition:

@@ -1,5 +1,6 @@
 """Reading the text form of conditions. Each method of the parser is one line of the grammar."""
 
+import re
 from dataclasses import replace
 from datetime import timedelta
 from typing import NamedTuple
@@ -27,7 +28,7 @@ from rulemine.rules.tokens import (
 
 _ORDERINGS = ("<", "<=", ">", ">=")
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_TESTS = ("=", "!=", *_ORDERINGS, "in", "∉", "not", "is", "under", "contains", "lacks")
+TESTS = ("=", "!=", *_ORDERINGS, "in", "∉", "not", "is", "under", "contains", "lacks")
 _EXAMPLE = "A rule looks like: IF age >= 50 AND smoker = yes THEN risk = high. Quote a name or label that holds a sign."
 
 
@@ -47,6 +48,8 @@ class Parser(Cursor):
         self.target = target
         self.columns: dict[str, ColumnSpec] = {}
         self.in_head = False
+        self.gives_probabilities = False
+        """An earlier line has shown that the rules do."""
         self.unless_counted: list[InputError] = []
         """Likely slips in the rule being read. A rule with counts was written by a learner, which meant them."""
 
@@ -61,11 +64,11 @@ class Parser(Cursor):
             labels = self.listed(lambda: self.operand("a label", takes_keywords=True).text)
             return Condition(tuple(names), Op.IN, tuple(labels), negated=negated)
         first = self.operand("a condition")
-        if is_head and self.peek().key not in _TESTS:
+        if is_head and self.peek().key not in TESTS:
             if self.target is None:
                 fix = "Write column = label, or name the column on a TARGET line or with --target."
-                if first.text[:1] in "+-" and _is_measure(first):
-                    fix = "If these are points, begin the sum with a line such as START price = 100."
+                if re.match(r"[-+−–] ?[0-9]", first.text):
+                    fix = "If these are points, put a line such as START price = 100 above the first rule."
                 raise self.fault("this head has a label but no column.", first.tokens[0], fix)
             return Condition((self.target,), Op.EQ, (first.text,), negated=negated)
         condition = self.comparison(first) if self.peek().key in _ORDERINGS else self.test(first.text)
@@ -88,7 +91,7 @@ class Parser(Cursor):
 
     def test(self, name: str) -> Condition:
         """test = = value | != value | [NOT] IN {value, …} | IS [NOT] MISSING | IS PRESENT | UNDER path | …"""
-        if not (word := self.accept(*_TESTS)):
+        if not (word := self.accept(*TESTS)):
             raise self.error("=, !=, <, <=, >, >=, IN, IS, UNDER, CONTAINS or LACKS")
         if word == "is":
             flipped = bool(self.accept("not"))
@@ -174,10 +177,22 @@ class Parser(Cursor):
         return following.kind == "word" and (following.key, self.peek(1).key) != ("at", "least") and not self.at_with()
 
     def at_with(self) -> bool:
-        """Whether a head ends here with its probability. In `tea with milk`, the word is part of a label."""
-        if not (self.in_head and self.peek().key == "with"):
+        """Whether a head ends here with its probability. In `tea with 2 sugars`, the word is part of a label."""
+        word, share = self.peek(), self.peek(1)
+        if not (self.in_head and word.key == "with" and share.kind == "word") or self._is_in_braces():
             return False
-        return self.peek(1).kind == "word" and isinstance(bare_value(self.peek(1).key.removesuffix("%")), float)
+        if not isinstance(bare_value(share.key.removesuffix("%")), float):
+            return False
+        has_sign_apart = self.peek(2).key == "%"
+        after = self.peek(3 if has_sign_apart else 2)
+        is_last = after.kind == "end" or after.key in (",", "if", "else") or after.line != share.line
+        # A label can show any one of these marks of a probability, and hardly ever shows two.
+        marks = [word.text.isupper(), share.key.endswith("%") or has_sign_apart, is_last or self.peek(3).key == "with"]
+        return self.gives_probabilities or sum(marks) >= 2
+
+    def _is_in_braces(self) -> bool:
+        earlier = (self.tokens[at].key for at in reversed(range(self.at)))
+        return next((key for key in earlier if key in ("{", "}", "then", "else")), None) == "{"
 
 
 def _is_measure(operand: Operand) -> bool:

@@ -7,12 +7,14 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from rulemine.data.schema import ColumnSpec
+from rulemine.data.schema import ColumnSpec, Kind
 from rulemine.errors import InputError, unknown
 from rulemine.rules.model import DOUBLING, Condition, Cost, Flag, Model, Op, Rule, RuleSet, has_number
-from rulemine.rules.writing import percent_text, prediction_text
+from rulemine.rules.tokens import Written, bare_value
+from rulemine.rules.writing import percent_text, plain_text, prediction_text
 
-Shares = list[tuple[Condition, float]]
+Shares = list[tuple[Condition | str, float]]
+"""Classes, or their names, with their probabilities."""
 
 ROUNDING = 1e-9
 MAY_LACK = 0.01
@@ -86,11 +88,13 @@ class Stated:
 
     def _classes(self, rules: RuleSet) -> list[Condition]:
         """Those declared, or else those named. One class alone stands against its opposite."""
-        named = self.declared or [head for shares in self.shares for head, _ in shares]
+        named = self.declared or [head for shares in self.shares for head, _ in shares if isinstance(head, Condition)]
+        if not named:
+            raise InputError('"classes" is absent.', self.source, "Compare it with a file that rulemine wrote.")
         spec = rules.columns.get(named[0].columns[0], ColumnSpec())
         distinct: dict[str, Condition] = {}
         for head in named:
-            distinct.setdefault(spec.key(prediction_text(head)), head)
+            distinct.setdefault(_key(head, spec), head)
         heads = list(distinct.values())
         if len(heads) == 1 and not self.declared:
             return [heads[0].opposite(), heads[0]]
@@ -112,23 +116,38 @@ class Stated:
         return tuple(Cost(*cell, amount) for cell, amount in sorted(amounts.items()) if amount != 1)
 
 
+def _key(head: Condition | str, spec: ColumnSpec) -> str:
+    """Equal for the spellings of a class, while its values do not yet have the type of their column."""
+    if isinstance(head, str):
+        return spec.key(head)
+    if head.op is not Op.EQ or head.negated:
+        if spec.kind is Kind.DURATION:
+            texts = (f"{each.text} {each.unit}" if isinstance(each, Written) else each for each in head.values)
+            head = replace(head, values=tuple(texts))
+        # A date or a duration has quotes here, and none once it is typed.
+        return spec.key(prediction_text(head).replace('"', ""))
+    label = head.values[0]
+    return spec.key(label.text if isinstance(label, Written) and label.is_code else plain_text(label))
+
+
 class _Classes:
     """Finds a class however its label is spelled."""
 
     def __init__(self, heads: list[Condition], rules: RuleSet) -> None:
         self.heads, self.names = heads, [prediction_text(head) for head in heads]
         self.spec = rules.columns.get(heads[0].columns[0], ColumnSpec())
-        self.places = {self.spec.key(name): place for place, name in enumerate(self.names)}
+        self.places = {_key(head, self.spec): place for place, head in enumerate(heads)}
 
     def index(self, head: Condition | str, place: str) -> int:
         if isinstance(head, Condition) and head.columns != self.heads[0].columns:
             cause = f"this is about {head.columns[0]!r}, and the classes are those of {self.heads[0].columns[0]!r}."
             raise InputError(cause, place, "Keep the rules for one column.")
         name = head if isinstance(head, str) else prediction_text(head)
-        if self.spec.key(name) not in self.places:
-            error = unknown("class", name, self.names, place)
-            raise InputError(error.cause, place, f"{error.fix} A CLASSES line lists them all.")
-        return self.places[self.spec.key(name)]
+        for spelling in (head, plain_text(bare_value(name)), name.replace('"', "")):
+            if (key := _key(spelling, self.spec)) in self.places:
+                return self.places[key]
+        error = unknown("class", name, self.names, place)
+        raise InputError(error.cause, place, f"{error.fix} A CLASSES line lists them all.")
 
 
 def _probabilities(shares: Shares, classes: _Classes, place: str, model: Model) -> tuple[float, ...]:
