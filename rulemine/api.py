@@ -109,9 +109,9 @@ def evaluate(data: Data, **options: Any) -> Evaluation:
     from rulemine.spreading import spreading
 
     if "rules" in options:
-        applicable = ("rules", "weights", *commands.Applying.names())
+        applicable = ("rules", "weights", "positive", "costs", *commands.Applying.names())
         refuse(options, [name for name in options if name not in applicable], "with --rules")
-        return of_given_rules(loaded(options["rules"], options), data, read_options(options))
+        return of_given_rules(loaded(options["rules"], options), data, options)
     if options.get("frontier"):
         refuse(options, ["simplicity"], "with --frontier")
     if "test" in options:
@@ -168,11 +168,10 @@ def check_in_batches(
     """`record` sees every violation. A file that cannot be read is a failure like any other."""
     from rulemine.checking.check import judge, load_baseline
     from rulemine.checking.counts import count_file
+    from rulemine.checking.gates import gates_for
     from rulemine.spreading import over_files
 
-    gates = groups.Gates.among(options)
-    if not gates.baseline:
-        refuse(options, ["drift_tolerance"], "without --baseline")
+    gates = gates_for(rules, options)
     baseline = load_baseline(gates.baseline, rules) if gates.baseline else None
     work = partial(count_file, rules, read_options(options), record is not None)
     with over_files(work, data, options.get("scheduler")) as files:
@@ -205,7 +204,7 @@ def diff(old: Rules, new: Rules, data: Data | None = None, **options: Any) -> Co
         refuse(options, groups.Reading.declarations(), "without --data")
     comparison = compare(loaded(old, options), loaded(new, options))
     if data is None:
-        return comparison
+        return comparison.require_answer()
 
     from rulemine.evaluation.changes import count_changes
 
@@ -220,12 +219,12 @@ def export(rules: Rules, to: str, **options: Any) -> str:
     if to not in LANGUAGES:
         raise unknown("language", to, LANGUAGES, "--to")
     if to != "sql":
-        refuse(options, ["dialect"], f"to {to}")
+        refuse(options, ["dialect", "probability"], f"to {to}")
     model = loaded(rules, options)
     model.require_target()
     refuse_doubts(model)
     write = getattr(import_module(f"rulemine.exports.{to}"), f"to_{to}")
-    return str(write(model, options.get("dialect")) if to == "sql" else write(model))
+    return str(write(model, options.get("dialect"), options.get("probability")) if to == "sql" else write(model))
 
 
 def loaded(rules: Rules, options: dict[str, Any]) -> RuleSet:

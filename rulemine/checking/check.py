@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rulemine.checking.counts import Totals
-from rulemine.checking.drift import Baseline, signature
+from rulemine.checking.drift import Baseline, EarlierOutcomes, signature
 from rulemine.checking.gates import Failure, file_failures, overall_failures
+from rulemine.checking.outcomes import Sample, outcome_names
 from rulemine.data.arrays import as_text
 from rulemine.data.text import read_document
 from rulemine.errors import InputError
@@ -18,12 +19,14 @@ from rulemine.limits import MAX_DOCUMENT_BYTES
 from rulemine.options.groups import Gates
 from rulemine.rules.documents import Fields, Json, loads
 from rulemine.rules.json_form import counts_json, value_json
-from rulemine.rules.model import RuleSet
+from rulemine.rules.model import Model, RuleSet
+from rulemine.rules.stated import MAX_POINTS
+from rulemine.rules.tokens import quote
 
 log = logging.getLogger(__name__)
 
 FORMAT = "rulemine-check"
-VERSION = 1
+VERSION = 2
 
 
 class Example(NamedTuple):
@@ -40,6 +43,8 @@ class Report:
     files: list[str]
     totals: Totals
     failures: list[Failure]
+    notes: list[str]
+    """What could not be checked, though nothing is wrong."""
 
     @property
     def passed(self) -> bool:
@@ -67,11 +72,12 @@ class Report:
         return {
             "format": FORMAT,
             "version": VERSION,
+            "model": self.rules.model.value,
             "passed": self.passed,
             "files": self.files,
             "rows": value_json(totals.all_rows),
             "violating_rows": value_json(totals.violating),
-            "accuracy": totals.accuracy,
+            "accuracy": totals.accuracy if self.rules.model is Model.RULES else None,
             "coverage": totals.coverage,
             "rules": [self._rule_json(place) for place in range(len(totals.by_rule))],
             "failures": [
@@ -83,6 +89,7 @@ class Report:
                 }
                 for each in self.failures
             ],
+            "notes": self.notes,
         }
 
     def _rule_json(self, place: int) -> Json:
@@ -91,12 +98,23 @@ class Report:
             "id": self.rules.id_of(place),
             "rule": signature(self.rules, place),
             **counts_json(counts),
-            "precision": counts.precision,
+            "precision": None if self.rules.is_numeric else counts.precision,
             "at_least": self.rules.with_default[place].at_least,
             "head_missing": value_json(self.totals.head_missing(place)),
+            **({} if self.rules.model is Model.RULES else self._outcomes_json(place)),
             "passed": self.result_of(place) == "ok",
             "examples": [{"file": each.file, "line": each.line, "cells": each.cells} for each in self.examples(place)],
         }
+
+    def _outcomes_json(self, place: int) -> Json:
+        outcomes, names = self.totals.outcomes, outcome_names(self.rules)
+        document: Json = {"rows": value_json(self.totals.rows_of(place))}
+        if outcomes.rows[place, 0]:
+            document["expected"] = dict(zip(names, outcomes.expected[place].tolist(), strict=True))
+            document["observed"] = dict(zip(names, outcomes.observed[place].tolist(), strict=True))
+            if self.rules.is_numeric:
+                document["standard_deviation"] = outcomes.samples(place)[0].standard_deviation
+        return document
 
 
 def judge(
@@ -121,17 +139,44 @@ def judge(
         replace(rule, counts=totals.counts(place), score=None, p_value=None)
         for place, rule in enumerate(rules.with_default)
     ]
-    return Report(rules.with_rules(counted), [each.source for each in by_file], totals, failures)
+    notes = [] if rules.model is Model.RULES else list(_notes(rules, by_file, baseline))
+    return Report(rules.with_rules(counted), [each.source for each in by_file], totals, failures, notes)
+
+
+def _notes(rules: RuleSet, by_file: list[Totals], baseline: Baseline | None) -> Iterator[str]:
+    target, figures = quote(str(rules.target)), "means" if rules.is_numeric else "rates"
+    for totals in by_file:
+        if totals.all_rows and not totals.judged:
+            yield f"{totals.source} has no values of {target}, so its {figures} are not checked."
+    has_target = any(totals.judged for totals in by_file)
+    if baseline is None and (rules.is_numeric or not has_target):
+        yield "Without --baseline, this checks for broken data and not for drift."
+    elif baseline and has_target and not any(each.samples for each in baseline.outcomes.values()):
+        yield f"The baseline has no values of {target}, so the {figures} are not compared with it."
 
 
 def load_baseline(path: str | Path, rules: RuleSet) -> Baseline:
     report = Fields(loads(read_document(path, MAX_DOCUMENT_BYTES), str(path), FORMAT, VERSION), str(path))
     entries = [Fields(each, str(path)) for each in report.get("rules", list)]
     counts = {Baseline.key(entry.get("rule", str)): found for entry in entries if (found := entry.counts())}
-    baseline = Baseline(report.number("rows") or 0, counts)
+    outcomes = {
+        Baseline.key(entry.get("rule", str)): _earlier_outcomes(entry, rules.is_numeric)
+        for entry in entries
+        if "rows" in entry.document
+    }
+    baseline = Baseline(report.number("rows") or 0, counts, outcomes)
     unmatched = sum(baseline.counts_of(rules, place) is None for place in range(len(rules.with_default)))
     if unmatched == len(rules.with_default):
         raise InputError("it has none of these rules.", str(path), "Make it with `check --format json` on these rules.")
     if unmatched:
         log.warning("%s lacks %d of the rules, so their drift is not checked.", path, unmatched)
     return baseline
+
+
+def _earlier_outcomes(entry: Fields, is_numeric: bool) -> EarlierOutcomes:
+    observed = Fields(entry.get("observed", dict, {}), entry.place)
+    known = entry.required_number("p") + entry.required_number("n")
+    deviation = entry.number("standard_deviation", high=10 * MAX_POINTS) or 0
+    low, high = (-10 * MAX_POINTS, 10 * MAX_POINTS) if is_numeric else (0, 1)
+    samples = {name: Sample(known, observed.required_number(name, low, high), deviation) for name in observed.document}
+    return EarlierOutcomes(entry.required_number("rows"), samples if known else {})

@@ -1,10 +1,11 @@
 """Whether rules fare otherwise than they did in an earlier report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from rulemine.checking.counts import Totals
+from rulemine.checking.outcomes import Sample
 from rulemine.rules.model import Counts, RuleSet
 from rulemine.rules.writing import rule_text
 from rulemine.scores.significance import fisher_bits
@@ -22,10 +23,19 @@ class Share(NamedTuple):
         return self.part / self.whole
 
 
+class EarlierOutcomes(NamedTuple):
+    """Of a tier, a term of a sum or a mean."""
+
+    covered: float
+    samples: dict[str, Sample]
+    """By class, or by the column of the number. There are none if no target was known."""
+
+
 class Baseline(NamedTuple):
     rows: float
     counts: dict[str, Counts]
     """By the `key` of each rule's signature."""
+    outcomes: Mapping[str, EarlierOutcomes] = {}
 
     @staticmethod
     def key(signature: str) -> str:
@@ -34,6 +44,9 @@ class Baseline(NamedTuple):
 
     def counts_of(self, rules: RuleSet, place: int) -> Counts | None:
         return self.counts.get(self.key(signature(rules, place)))
+
+    def outcomes_of(self, rules: RuleSet, place: int) -> EarlierOutcomes | None:
+        return self.outcomes.get(self.key(signature(rules, place)))
 
 
 def signature(rules: RuleSet, place: int) -> str:

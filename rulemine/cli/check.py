@@ -11,6 +11,7 @@ from rulemine.options import commands
 if TYPE_CHECKING:
     from rulemine.checking.check import Report
     from rulemine.data.schema import ReadOptions
+    from rulemine.rules.model import RuleSet
 
 
 @click.command()
@@ -26,6 +27,9 @@ def check(rules: str, data: tuple[str, ...], format: str | None, output: str | N
     One violation fails the check, unless its rule ends in a tolerance such as AT LEAST 99%, or an
     option allows it. The exit status is then 1. A bad cell or an absent column is reported with the rest,
     and makes it 2.
+
+    No row can violate tiers, a sum or means. They fail on broken data, on drift since --baseline, and on
+    rates that are far from their probabilities. DATA need not have their target yet.
 
     \b
     Examples:
@@ -59,7 +63,7 @@ def check(rules: str, data: tuple[str, ...], format: str | None, output: str | N
         if junit:
             junit.commit()
         raise InputError("\n".join(bad_input))
-    _write(report, destination, sources, read_options(invocation.chosen(flags)))
+    _write(report, model, destination, sources, read_options(invocation.chosen(flags)))
     if bad_input:
         first, *others = bad_input
         more = f"\nThe report has {plural(len(others), 'more fault')} of the input."
@@ -67,11 +71,13 @@ def check(rules: str, data: tuple[str, ...], format: str | None, output: str | N
     invocation.finish(report.passed)
 
 
-def _write(report: "Report", destination: Destination, sources: list[Any], reading: "ReadOptions") -> None:
+def _write(
+    report: "Report", rules: "RuleSet", destination: Destination, sources: list[Any], reading: "ReadOptions"
+) -> None:
     from rulemine.reports.checks import check_csv, check_table, failure_lines, verdict
     from rulemine.reports.grid import to_csv
 
-    failures = [*failure_lines(report), verdict(report)]
+    failures = [*failure_lines(report), *report.notes, verdict(report)]
     match destination.format:
         case "json":
             destination.write_json(report.to_json())
@@ -80,7 +86,7 @@ def _write(report: "Report", destination: Destination, sources: list[Any], readi
         case "html":
             from rulemine.reports.pages import check_page
 
-            destination.write(check_page(report, sources, reading))
+            destination.write(check_page(report, rules, sources, reading))
         case _:
             destination.show([check_table(report), "", *failures])
     if destination.is_file or destination.format != "text":

@@ -14,8 +14,8 @@ from rulemine.options import commands
 def lint(rules: str, format: str | None, output: str | None, **flags: Any) -> None:
     """Find faults in a rule file, by logic alone.
 
-    It finds bodies that cannot be true, needless conditions, rules that earlier ones hide, and independent
-    rules that repeat or contradict each other. The exit status is then 1.
+    It finds bodies that cannot be true, needless conditions, rules that earlier ones hide or that change
+    nothing, and rules that repeat or contradict each other. The exit status is then 1.
 
     \b
     Examples:

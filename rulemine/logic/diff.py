@@ -6,29 +6,63 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from rulemine.data.spelling import fold
+from rulemine.errors import InputError
+from rulemine.logic.answers import Answer, class_key
+from rulemine.logic.model_diff import Difference, TooManyWays, model_difference
 from rulemine.logic.solver import TRUE
-from rulemine.logic.theory import Row, Theory
-from rulemine.rules.model import Rule, RuleSet
-from rulemine.rules.writing import prediction_text
+from rulemine.logic.theory import Theory
+from rulemine.rules.model import Condition, Model, Rule, RuleSet
 
 log = logging.getLogger(__name__)
 
 
-class Difference(NamedTuple):
-    row: Row
-    places: list[int | None]
-    """In each file, the rule that decides the row, or that the row violates."""
+Files = tuple[RuleSet, RuleSet]
+
+
+class Movement(NamedTuple):
+    """Of the probabilities or the numbers of some rows, whichever way they go."""
+
+    moved: int
+    mean: float
+    """Over all the rows on which both models give figures, moved or not."""
+    largest: float
+    line: int | None
+    """Of the row that moves most."""
+
+
+class Changes(NamedTuple):
+    """On some data."""
+
+    rows: int
+    changed: int
+    """The rows that get another prediction."""
+    pairs: Counter[tuple[str, str]]
+    """Those rows by their old and their new class."""
+    movement: Movement | None
 
 
 class Comparison(NamedTuple):
-    files: tuple[RuleSet, RuleSet]
+    files: Files
     difference: Difference | None
-    changes: Counter[tuple[str, str]] | None = None
-    """The rows of some data, by their old and their new answer."""
+    is_complete: bool = True
+    """If no difference was found, there is none."""
+    changes: Changes | None = None
 
     @property
-    def same(self) -> bool:
-        return self.difference is None
+    def same(self) -> bool | None:
+        """None if it is not known. A model with probabilities is never the same as one without."""
+        old, new = self.files
+        changes = self.changes
+        differs_on_data = changes and (changes.changed or (changes.movement and changes.movement.moved))
+        if self.difference or differs_on_data or bool(old.classes) != bool(new.classes):
+            return False
+        return self.is_complete or None
+
+    def require_answer(self) -> "Comparison":
+        if not self.is_complete:
+            cause = "no row was found on which the files differ, but a sum has too many cases to prove that none does."
+            raise InputError(cause, "diff", "Compare them on the rows of a file, with --data FILE.")
+        return self
 
 
 def compare(old: RuleSet, new: RuleSet) -> Comparison:
@@ -36,7 +70,28 @@ def compare(old: RuleSet, new: RuleSet) -> Comparison:
     tolerances = [sorted(rule.at_least for rule in each.with_default if rule.at_least) for each in files]
     if tolerances[0] != tolerances[1]:
         log.warning("The files have different tolerances, which diff does not compare.")
-    return Comparison(files, diff(*files))
+    if old.model is new.model is Model.RULES:
+        return Comparison(files, diff(*files))
+    _require_one_subject(*files)
+    try:
+        return Comparison(files, model_difference(*files))
+    except TooManyWays:
+        return Comparison(files, None, is_complete=False)
+
+
+def _require_one_subject(old: RuleSet, new: RuleSet) -> None:
+    def subject(rules: RuleSet) -> str:
+        if rules.target is None:
+            return "no one column"
+        return f"{'the number' if rules.is_numeric else 'the class'} {rules.target!r}"
+
+    if subject(old) != subject(new):
+        cause = f"{old.source} predicts {subject(old)}, and {new.source} {subject(new)}, so they cannot be compared."
+        raise InputError(cause, "diff", "Give two models of the same target.")
+    units = [rules.columns[str(rules.target)].unit for rules in (old, new)]
+    if old.is_numeric and all(units) and units[0] != units[1]:
+        cause = f"{old.source} predicts in {units[0]}, and {new.source} in {units[1]}."
+        raise InputError(cause, "diff", "Units are never converted: use the same one in both.")
 
 
 def are_contracts(*files: RuleSet) -> bool:
@@ -44,10 +99,9 @@ def are_contracts(*files: RuleSet) -> bool:
     return any(rules.target is None and rules.with_default for rules in files)
 
 
-def outcome(rule: Rule, rules: RuleSet) -> Hashable:
-    """Equal for rules that give the same answer."""
-    spec = rules.columns[rule.head.columns[0]]
-    return fold(rule.head.columns[0]), spec.key(prediction_text(rule.head))
+def outcome(head: Condition, rules: RuleSet) -> Hashable:
+    """Equal for heads that give the same answer."""
+    return fold(head.columns[0]), class_key(head, rules)
 
 
 def with_names_of(old: RuleSet, new: RuleSet) -> RuleSet:
@@ -57,22 +111,25 @@ def with_names_of(old: RuleSet, new: RuleSet) -> RuleSet:
 
 
 def diff(old: RuleSet, new: RuleSet) -> Difference | None:
+    """Of two files whose rules only say that a head is true."""
     theory = Theory(old, new)
     contracts = are_contracts(old, new)
     events = [_violations(theory, rules) if contracts else theory.deciding(rules) for rules in (old, new)]
     ways: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for side, rules in enumerate((old, new)):
         for rule, literal in events[side]:
-            ways["violation" if contracts else outcome(rule, rules)][side].append(literal)
+            ways["violation" if contracts else outcome(rule.head, rules)][side].append(literal)
     columns = list(theory.specs if contracts else dict.fromkeys([*old.body_columns, *new.body_columns]))
     for before, after in ways.values():
         first, second = theory.any_of(before), theory.any_of(after)
         if (row := theory.example(theory.choice(first, -second, second), columns=columns)) is not None:
-            places = [
-                next((place for place, (_, each) in enumerate(side) if theory.is_true(each)), None) for side in events
-            ]
-            return Difference(row, places)
+            return Difference(row, [_first_true(theory, side) for side in events])
     return None
+
+
+def _first_true(theory: Theory, events: list[tuple[Rule, int]]) -> Answer:
+    true = (Answer([place], rule.head) for place, (rule, literal) in enumerate(events) if theory.is_true(literal))
+    return next(true, Answer([], None))
 
 
 def _violations(theory: Theory, rules: RuleSet) -> list[tuple[Rule, int]]:

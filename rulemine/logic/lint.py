@@ -4,18 +4,12 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from rulemine.logic.findings import Finding
+from rulemine.logic.model_lint import model_findings
 from rulemine.logic.solver import TRUE
-from rulemine.logic.theory import Row, Theory
-from rulemine.rules.model import RuleSet
+from rulemine.logic.theory import Theory
+from rulemine.rules.model import Model, RuleSet
 from rulemine.rules.writing import condition_text
-
-
-class Finding(NamedTuple):
-    place: int
-    """Of the rule, from 0."""
-    kind: str
-    message: str
-    example: Row | None = None
 
 
 class Findings(NamedTuple):
@@ -27,10 +21,14 @@ def lint(rules: RuleSet) -> list[Finding]:
     theory = Theory(rules)
     findings: list[Finding] = []
     for place, reached in enumerate(theory.reaching(rules)[:-1]):
-        in_a_list = rules.ordered or place == len(rules.rules)
+        in_a_list = rules.ordered or (place == len(rules.rules) and rules.model is not Model.SUM)
         findings += _alone(theory, rules, place, reached if in_a_list else TRUE)
-    if not rules.ordered:
-        dead = {finding.place for finding in findings if finding.kind == "contradictory"}
+    dead = {finding.place for finding in findings if finding.kind in ("contradictory", "unreachable")}
+    if rules.model is not Model.RULES:
+        findings += model_findings(
+            theory, rules, [place for place in range(len(rules.with_default)) if place not in dead]
+        )
+    elif not rules.ordered:
         findings += _together(theory, rules, [place for place in range(len(rules.rules)) if place not in dead])
     return sorted(findings, key=lambda finding: finding.place)
 
@@ -44,7 +42,7 @@ def _alone(theory: Theory, rules: RuleSet, place: int, reached: int) -> Iterator
     if not theory.possible(reached, *body):
         yield Finding(place, "unreachable", "earlier rules take every row that it covers.")
         return
-    if not theory.possible(*body, theory.head(rules, rule.head)):
+    if rules.model is Model.RULES and not theory.possible(*body, theory.head(rules, rule.head)):
         yield Finding(place, "contradictory", "its head is false whenever its conditions are true.")
     kept = dict(enumerate(body))
     for slot in reversed(range(len(body))):

@@ -80,6 +80,10 @@ class Circuit:
             if (answer := self._solver.solve_limited(literals, expect_interrupt=True)) is not None:
                 return bool(answer)
 
+    def are_equal(self, one: int, other: int) -> bool:
+        """Whether each follows from the other."""
+        return one == other or not (self.possible(one, -other) or self.possible(-one, other))
+
     def is_true(self, literal: int) -> bool:
         self._model = self._model or self._solver.get_model()
         # The solver leaves out variables that no clause has mentioned. They count as false.

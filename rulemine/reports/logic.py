@@ -1,21 +1,18 @@
 """The results of `lint` and `diff`."""
 
-from collections import Counter
 from collections.abc import Iterator
 
-from rulemine.logic.diff import Difference, are_contracts
-from rulemine.logic.lint import Finding
+from rulemine.logic.answers import Answer
+from rulemine.logic.diff import Changes, Comparison, are_contracts
+from rulemine.logic.findings import Finding
 from rulemine.logic.theory import Row
 from rulemine.reports.coverage import SHOWN_RULES, plural
 from rulemine.reports.grid import Count, Grid, Rows
 from rulemine.rules.documents import Json
 from rulemine.rules.json_form import value_json
-from rulemine.rules.model import RuleSet
+from rulemine.rules.model import Condition, Model, RuleSet
 from rulemine.rules.tokens import quote
 from rulemine.rules.writing import prediction_text, rule_text, value_text
-
-Files = tuple[RuleSet, RuleSet]
-Changes = Counter[tuple[str, str]]
 
 
 def _row_text(row: Row) -> str:
@@ -54,47 +51,83 @@ def lint_json(rules: RuleSet, findings: list[Finding]) -> Json:
     return {"format": "rulemine-lint", "version": 1, "findings": found}
 
 
-def diff_blocks(files: Files, difference: Difference | None, changes: Changes | None) -> Iterator[Grid | str]:
-    contracts = are_contracts(*files)
-    if difference is None:
-        yield ("The same rows violate both files." if contracts else "The files decide every possible row alike.")
-    else:
+def diff_blocks(comparison: Comparison) -> Iterator[Grid | str]:
+    files, difference, is_complete, changes = comparison
+    with_probabilities = [rules.source for rules in files if rules.classes]
+    if difference:
         yield "The files differ, for example on this row:"
         yield f"  {_row_text(difference.row)}"
-        for rules, place in zip(files, difference.places, strict=True):
-            if place is None:
-                yield f"{rules.source}: {'it violates no rule' if contracts else 'no rule covers it'}."
-                continue
-            rule = rules.with_default[place]
-            result = "it violates" if contracts else f"{prediction_text(rule.head)}, by"
-            yield f"{rules.source}: {result} {rules.name_of(place)}"
-            yield f"  {rule_text(rule, rules)}"
-    if changes is not None:
-        rows: Rows = [[old, new, Count(count)] for (old, new), count in changes.most_common() if old != new]
-        changed, total = _changed(changes), changes.total()
-        title = f"{changed:,} of {plural(total, 'row')} change ({changed / total:.2%})."
+        for rules, answer in zip(files, difference.answers, strict=True):
+            yield from _answer_lines(rules, answer, are_contracts(*files))
+    elif not is_complete and comparison.same is None:
+        yield "The files agree on this data. A sum has too many cases to prove that they do on every row."
+    elif not is_complete:
+        yield "The files differ."
+    elif are_contracts(*files):
+        yield "The same rows violate both files."
+    elif len(with_probabilities) == 2:
+        yield "The files give every possible row the same class and the same probabilities."
+    elif with_probabilities:
+        yield f"The files give every possible row the same class, but only {with_probabilities[0]} gives probabilities."
+    else:
+        yield "The files decide every possible row alike."
+    if changes:
+        yield from _change_blocks(changes, files[0].is_numeric)
+
+
+def _answer_lines(rules: RuleSet, answer: Answer, is_contract: bool) -> Iterator[str]:
+    if answer.prediction is None:
+        yield f"{rules.source}: {'it violates no rule' if is_contract else 'no rule covers it'}."
+        return
+    result = "it violates" if is_contract else f"{_answer_text(rules, answer.prediction, answer.probabilities)}, by"
+    places = [len(rules.rules), *answer.places] if rules.model is Model.SUM else answer.places
+    yield f"{rules.source}: {result} {', '.join(map(rules.name_of, places))}"
+    yield from (f"  {rule_text(rules.with_default[place], rules)}" for place in places)
+
+
+def _answer_text(rules: RuleSet, prediction: Condition | float, probabilities: tuple[float, ...]) -> str:
+    if not isinstance(prediction, Condition):
+        return f"{prediction:.13g}"
+    pairs = zip(rules.classes, probabilities, strict=True)
+    shares = ", ".join(f"{prediction_text(head)} {100 * share:.6g}%" for head, share in pairs)
+    return f"{prediction_text(prediction)} ({shares})" if shares else prediction_text(prediction)
+
+
+def _change_blocks(changes: Changes, is_numeric: bool) -> Iterator[Grid | str]:
+    title = f"{changes.changed:,} of {plural(changes.rows, 'row')} change ({changes.changed / changes.rows:.2%})."
+    rows: Rows = [[old, new, Count(count)] for (old, new), count in changes.pairs.most_common()]
+    yield Grid(["old", "new", "rows"], rows, title).head(SHOWN_RULES, "--format json has them all.") if rows else title
+    if (movement := changes.movement) and movement.moved:
+        subject = "The number moves" if is_numeric else "Probabilities move"
         yield (
-            Grid(["old", "new", "rows"], rows, title).head(SHOWN_RULES, "--format json has them all.")
-            if rows
-            else title
+            f"{subject} on {plural(movement.moved, 'row')}: by {movement.mean:.6g} on average over the file, "
+            f"and most by {movement.largest:.6g}, on line {movement.line}."
         )
 
 
-def _changed(changes: Changes) -> int:
-    return sum(count for (old, new), count in changes.items() if old != new)
-
-
-def diff_json(files: Files, difference: Difference | None, changes: Changes | None) -> Json:
-    document: Json = {"format": "rulemine-diff", "version": 1, "same": difference is None}
+def diff_json(comparison: Comparison) -> Json:
+    files, difference, _, changes = comparison
+    document: Json = {"format": "rulemine-diff", "version": 1, "same": comparison.same}
     if difference:
         document["row"] = _row_json(difference.row)
-        for side, rules, place in zip(("old", "new"), files, difference.places, strict=True):
-            document[side] = (
-                None
-                if place is None
-                else {"rule": rules.id_of(place), "head": prediction_text(rules.with_default[place].head)}
-            )
-    if changes is not None:
-        moves = [{"old": old, "new": new, "rows": count} for (old, new), count in changes.most_common() if old != new]
-        document["data"] = {"rows": changes.total(), "changed": _changed(changes), "changes": moves}
+        document["old"], document["new"] = map(_answer_json, files, difference.answers)
+    if changes:
+        moves = [{"old": old, "new": new, "rows": count} for (old, new), count in changes.pairs.most_common()]
+        document["data"] = {"rows": changes.rows, "changed": changes.changed, "changes": moves}
+        if changes.movement:
+            document["data"]["movement"] = changes.movement._asdict()
+    return document
+
+
+def _answer_json(rules: RuleSet, answer: Answer) -> Json | None:
+    if answer.prediction is None:
+        return None
+    ids = [*map(rules.id_of, answer.places)]
+    document: Json = {"rule": ids if rules.model is Model.SUM else ids[0]}
+    if isinstance(answer.prediction, Condition):
+        document["head"] = prediction_text(answer.prediction)
+    else:
+        document["number"] = answer.prediction
+    if rules.classes:
+        document["probabilities"] = dict(zip(map(prediction_text, rules.classes), answer.probabilities, strict=True))
     return document
