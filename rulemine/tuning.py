@@ -81,47 +81,43 @@ TESTED_ROWS = 2_000
 
 # Sums
 
-NATS_PER_BIT = 0.104
+NATS_PER_BIT = 0.07
+"""A tenth of the 0.69 that coding theory asks for, since shrinkage makes a rule that is only luck nearly harmless."""
 NATS_PER_FURTHER_CONDITION = 6
-LOGISTIC_SHARE_PER_CONDITION = 0.0005
-SQUARED_SHARE_PER_CONDITION = 0.0001
-LOGISTIC_SHRINKAGE = 12.0
-SQUARED_SHRINKAGE = 5.0
-LARGE_POINTS = 1.0
-FEWEST_ROWS = 5
+LOGISTIC_SHARE_PER_CONDITION, SQUARED_SHARE_PER_CONDITION = 5e-4, 4e-5
+"""Of the loss that the whole sum saves. A number needs more rules, since each is only a step of a smooth curve."""
+SET_FACTOR = 2.5
+"""Bits are cheap in sums and tiers, but every label of a value set can gain by luck, so its bits count this often."""
+LOGISTIC_SHRINKAGE, LARGE_LOG_ODDS = 12.0, 1.0
+SQUARED_SHRINKAGE, LARGE_DEVIATIONS = 60.0, 3.0
+"""The curvature that pulls small points to zero, and the size from which points are believed more and more."""
+SHRINKAGE_BY_NOISE = 16
+"""A numeric sum is shrunk by at most this, times the variance of its errors over the mean square of its points."""
+FEWEST_ROWS = 10
+"""A rule of a sum covers about so many rows at least."""
 TERM_LENGTH = 4
-SUM_PASSES = 4
-SUM_TRIES = 1
-NEW_TRIES = 0
-NEW_TERMS = 10
-NEW_TERM_SHARE = 0.5
-STEMS = 0
-GROW = 0
+"""The default of --max-length in sums and tiers."""
+SUM_PASSES, SUM_SETTLED = 5, 0.001
+"""A pass that saves less than this share of what has been saved so far is the last."""
+NEW_TERMS, NEW_TERM_SHARE = 10, 0.5
+"""A pass adds at most so many rules for each output, and this share of those that are there."""
+TAIL_SHARE, EXTREME_SPANS = 0.02, 3
+"""Without this share at each end, a target's values have a span. Those so many spans further out are extreme."""
 
-# Tiers
+# Tiers and policies
 
-TIER_NATS_PER_BIT = 0.07
-TIER_SHARE_PER_CONDITION = 0.005
+TIER_TEACHER_SHARE = 0.8
+"""The share of each row's weight that goes to the classes which the sum expects."""
+TIER_NATS_PER_BIT, TIER_SHARE_PER_CONDITION = 0.06, 0.003
 TIER_SMOOTHING = 2.0
-TRIED_ODDS = 2
-NEW_TIERS = 4
-POW = 1
+"""Rows of the usual mix of classes that are added to each tier while it is searched for."""
+TIER_PASSES, NEW_TIERS = 6, 4
+"""A pass tries so many new tiers, and one more for each that is there."""
 AS_EXCEPTION = 0.3
-TGROW = 1
-TIER_TRIES = 2
-TIER_LENGTH = 5
-TIER_PASSES = 5
-TIER_TEACHER_SHARE = 0.7
-TEACHER_CASES = 30
-MOST_PULL = 3
-PRIOR_ROWS = 2
-TAIL_SHARE = 0.02
-EXTREME_SPANS = 3
-SUM_SETTLED = 0.002
-TIER_ROWS = 30_000
-TEACHER_SIMPLICITY = 1
-POLICY_PRICE = 0.01
+"""The share of new tiers that start from the body of the tier which they split."""
+TEACHER_CASES, MOST_TEACHER_ROWS = 50, 3
+"""In a tier's probability the sum counts as so many cases, and as at most so many times the tier's own rows."""
+POLICY_PRICE_PER_BIT, POLICY_SHARE_PER_CONDITION = 0.03, 0.01
+"""In rows caught, and as a share of all that the list gains."""
 SAYS_LITTLE = 0.1
-POLICY_BIT = 0.03
-SET_FACTOR = 3
-TSET = 3
+"""Decisions that avoid less than this share of the default's mistakes give way to tiers."""

@@ -5,10 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from rulemine import tuning
-from rulemine.data.table import Floats
 from rulemine.kernels.bodies import improve_body
 from rulemine.kernels.codes import FEATURE, SET_CODES, Bits, Features
-from rulemine.kernels.records import DAMPING, KEPT_SHARE, CodedFeatures, Effort, RowStatistics, Terms, Workspace
+from rulemine.kernels.records import (
+    DAMPING,
+    FIXED_ANSWER,
+    KEPT_SHARE,
+    CodedFeatures,
+    Effort,
+    RowStatistics,
+    Terms,
+    Workspace,
+)
 from rulemine.learners.problem import Problem
 
 NO_BODY = np.zeros(0, FEATURE)
@@ -38,22 +46,19 @@ class BodySearch:
         self.random = random
 
     def improve(
-        self, statistics: RowStatistics, terms: Terms, body: Features, tries: int, grows: bool, regrows: bool = True
+        self, statistics: RowStatistics, terms: Terms, body: Features, tries: int, grows: bool = False
     ) -> Improved:
         """Polish a body, after letting it grow if it `grows`. Then regrow random parts of it, `tries` times."""
         # NumPy copies plain bytes far faster than it copies records.
         best = self.workspace.best.view(np.uint8)
         best[: body.nbytes] = body.view(np.uint8)
-        attempts = self._attempts(tries, grows)
-        if not regrows:
-            attempts[1:, DAMPING] = 0
-        size, value = improve_body(statistics, self.coded, self.workspace, terms, self.effort, len(body), attempts)
-        return Improved(best[: size * FEATURE.itemsize].copy().view(FEATURE), value, self.workspace.cover)
-
-    def _attempts(self, tries: int, grows: bool) -> Floats:
         attempts = self.random.random((tries + 1, 3))
         attempts[:, DAMPING] = tuning.MOST_DAMPING * tuning.DAMPING_RANGE ** -attempts[:, DAMPING]
         attempts[0, KEPT_SHARE] = 1
         if not grows:
             attempts[0, DAMPING] = 0
-        return attempts
+        # Growing by purity finds bodies whose first conditions gain nothing, which a fitted answer never has.
+        if terms.gain.form != FIXED_ANSWER:
+            attempts[:, DAMPING] = 0
+        size, value = improve_body(statistics, self.coded, self.workspace, terms, self.effort, len(body), attempts)
+        return Improved(best[: size * FEATURE.itemsize].copy().view(FEATURE), value, self.workspace.cover)

@@ -83,6 +83,11 @@ def _against_the_rest(head: Condition, table: Table) -> Classes:
     return Classes([rest, head], positive.astype(np.int8) - ~(positive | negative), REST)
 
 
+def class_of_interest(totals: Floats, rest: int | None) -> int:
+    """The one that was named, or else the last of the rarest."""
+    return len(totals) - 1 - int(totals[::-1].argmin()) if rest is None else 1 - rest
+
+
 def stated_costs(classes: Classes, totals: Floats, settings: Settings) -> Floats:
     """Shape (predicted, true), by --cost and --balance."""
     costs = 1 - np.eye(len(classes.heads))

@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 
 OF_COVERING = ("preset", "unordered", "optimize", "search", "score", "refine", "budget", "trace")
 """Options that only decisions have, since only they are started by covering."""
+SHAPING_DECISIONS = ("balance", "costs", "min_precision", "start", "simplicity")
+"""With one of these, decisions that say little are what was asked for."""
 OF_CLASSES = ("positive", "risk", "balance", "costs", "min_precision", "max_coverage")
 
 
@@ -45,13 +47,7 @@ def _outcome(task: Task, given: list[Rule]) -> Outcome:
     if _has_policy(settings):
         return learn_flags(task, given)
     decisions = learn_decisions(task, given)
-    is_open = settings.risk is None and not settings.given.keys() & {
-        *OF_COVERING,
-        "balance",
-        "costs",
-        "min_precision",
-        "start",
-    }
+    is_open = settings.risk is None and not settings.given.keys() & {*OF_COVERING, *SHAPING_DECISIONS}
     if not is_open or task.is_textbook or (saved := saved_share(decisions.rules, task)) >= tuning.SAYS_LITTLE:
         return decisions
     tiers = learn_tiers(task, given)

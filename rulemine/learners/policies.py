@@ -80,7 +80,9 @@ def _best_list(task: Task, given: list[Rule], taught: Problem, line: float) -> R
         direction = -1 if fits else 1
         step = step / 2 if has_turned else step * 1.3
         log_odds += direction * step
-    return max(found, key=lambda each: _flagged(each)[0] * (1 - tuning.POLICY_PRICE) ** each.size, default=None)
+    return max(
+        found, key=lambda each: _flagged(each)[0] * (1 - tuning.POLICY_SHARE_PER_CONDITION) ** each.size, default=None
+    )
 
 
 def _list_for(task: Task, given: list[Rule], taught: Problem, line: float) -> RuleSet:
@@ -92,11 +94,11 @@ def _list_for(task: Task, given: list[Rule], taught: Problem, line: float) -> Ru
     limits = replace(limits, min_positives=limits.min_positives * taught.weight / task.problem.weight)
     objective = Objective(Mistakes(costs, taught.totals, REST), settings.simplicity, limits)
     random = np.random.default_rng(settings.seed)
-    optimizer = Optimizer(taught, objective, Listing((), REST), random, settings.deadline, tuning.TSET)
+    optimizer = Optimizer(taught, objective, Listing((), REST), random, settings.deadline, tuning.SET_FACTOR)
     nothing = optimizer.rules.total_loss
     for _ in range(PASSES):
-        per_condition = tuning.POLICY_PRICE * (nothing - optimizer.rules.total_loss)
-        optimizer.price = price = Price(np.full(2, tuning.POLICY_BIT), per_condition) * settings.simplicity
+        per_condition = tuning.POLICY_SHARE_PER_CONDITION * (nothing - optimizer.rules.total_loss)
+        optimizer.price = price = Price(np.full(2, tuning.POLICY_PRICE_PER_BIT), per_condition) * settings.simplicity
         improve(optimizer, 1, settings.jobs, reprices=False)
     fit_budgets(optimizer, constraints)
     real = Optimizer(

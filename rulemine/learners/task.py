@@ -14,7 +14,7 @@ from rulemine.features.missing import STRATEGIES, Training, Treatment
 from rulemine.features.sharpening import sharpened
 from rulemine.features.space import Language, Source, build_space, stratified_sample
 from rulemine.kernels.codes import exact, pad
-from rulemine.learners.classes import Classes, classes_of, cost_matrix
+from rulemine.learners.classes import Classes, class_of_interest, classes_of, cost_matrix
 from rulemine.learners.imputation import model_columns
 from rulemine.learners.problem import Entry, Problem, sampling_weights
 from rulemine.learners.scale import Scale
@@ -46,10 +46,7 @@ class Task:
 
     @cached_property
     def class_of_interest(self) -> int:
-        """The one that was named, or else the rarest."""
-        if self.classes.rest is not None:
-            return 1 - self.classes.rest
-        return len(self.totals) - 1 - int(self.totals[::-1].argmin())
+        return class_of_interest(self.totals, self.classes.rest)
 
     @property
     def is_textbook(self) -> bool:

@@ -102,8 +102,9 @@ class LogLoss:
         return np.asarray(-np.log(smoothed / smoothed.sum(axis=-1, keepdims=True)))
 
     def answer_to_try(self, head: int, present: Floats) -> Floats:
+        """The odds of its class are doubled."""
         shares = np.exp(-present)
-        shares[head] *= tuning.TRIED_ODDS
+        shares[head] *= 2
         return np.asarray(-np.log(shares / shares.sum()))
 
     def share_of(self, head: int) -> float:

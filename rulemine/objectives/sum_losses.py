@@ -17,8 +17,10 @@ class SumLoss(ABC):
     """The most that a Newton step may move a rule's points."""
     shrinkage: float
     """The curvature with which small points are pulled towards zero."""
-    price_per_condition: float
-    """As a share of all the loss that the sum has saved."""
+    large_points: float
+    """Points of more than this, in units of the noise, are pulled less and less."""
+    share_per_condition: float
+    """What a condition costs, as a share of all the loss that the sum has saved."""
 
     def __init__(self, weights: Floats, starts: Floats) -> None:
         self.weights, self.starts = weights, starts
@@ -26,7 +28,7 @@ class SumLoss(ABC):
         """Shape (outputs, rows). Whoever changes those of an output calls `rescored`."""
 
     def rescored(self, output: int) -> None:  # noqa: B027
-        pass
+        """Bring whatever depends on this output's scores up to date."""
 
     @abstractmethod
     def derivatives(self, output: int) -> tuple[Floats, Floats]:
@@ -34,6 +36,13 @@ class SumLoss(ABC):
 
     @abstractmethod
     def total(self) -> float: ...
+
+    def positives(self, output: int) -> Floats:
+        """What each row counts for under the limit on a rule's positives."""
+        return self.weights
+
+    def adapt(self, points: Floats) -> None:  # noqa: B027
+        """Learn from the points so far how much the next ones should be shrunk."""
 
     def noise(self) -> float:
         """The loss that is worth one nat of likelihood."""
@@ -44,9 +53,10 @@ class LogisticLoss(SumLoss):
     """Log loss, with a score for the log odds of each of some classes. Any other class keeps a score of 0."""
 
     max_step = 1.5
+    shrinkage, large_points = tuning.LOGISTIC_SHRINKAGE, tuning.LARGE_LOG_ODDS
+    share_per_condition = tuning.LOGISTIC_SHARE_PER_CONDITION
 
     def __init__(self, labels: Indices, weights: Floats, classes: list[int], base: int | None) -> None:
-        self.shrinkage, self.price_per_condition = tuning.LOGISTIC_SHRINKAGE, tuning.LOGISTIC_SHARE_PER_CONDITION
         totals = np.bincount(labels, weights, max(*classes, base or 0) + 1) + 0.5
         super().__init__(weights, np.log(totals[classes] / (totals.max() if base is None else totals[base])))
         self.is_of_class = labels == np.array(classes)[:, None]
@@ -56,6 +66,9 @@ class LogisticLoss(SumLoss):
     def rescored(self, output: int) -> None:
         np.exp(self.scores[output].clip(-MAX_SCORE, MAX_SCORE), out=self._odds[output])
         self._all_odds = self._odds.sum(axis=0) + self._base_odds
+
+    def positives(self, output: int) -> Floats:
+        return np.asarray(self.weights * self.is_of_class[output])
 
     def probabilities(self, output: int) -> Floats:
         return np.asarray(self._odds[output] / self._all_odds)
@@ -73,9 +86,10 @@ class SquaredLoss(SumLoss):
     """Half the squared error, of a target that has a variance of 1."""
 
     max_step = np.inf
+    shrinkage, large_points = tuning.SQUARED_SHRINKAGE, tuning.LARGE_DEVIATIONS
+    share_per_condition = tuning.SQUARED_SHARE_PER_CONDITION
 
     def __init__(self, values: Floats, weights: Floats) -> None:
-        self.shrinkage, self.price_per_condition = tuning.SQUARED_SHRINKAGE, tuning.SQUARED_SHARE_PER_CONDITION
         super().__init__(weights, np.array([np.average(values, weights=weights)]))
         self.values = values
 
@@ -84,6 +98,11 @@ class SquaredLoss(SumLoss):
 
     def total(self) -> float:
         return float((self.weights * (self.values - self.scores[0]) ** 2).sum() / 2)
+
+    def adapt(self, points: Floats) -> None:
+        """As in empirical Bayes, effects that stand far above the noise are hardly shrunk."""
+        typical = float(np.mean(points**2)) if len(points) else 0.0
+        self.shrinkage = min(tuning.SQUARED_SHRINKAGE, tuning.SHRINKAGE_BY_NOISE * self.noise() / max(typical, 1e-12))
 
     def noise(self) -> float:
         return max(2 * self.total() / float(self.weights.sum()), 1e-12)

@@ -9,8 +9,8 @@ import numpy as np
 
 from rulemine.kernels.codes import pad, to_mask
 from rulemine.learners.additive.optimizer import SumOptimizer
-from rulemine.learners.additive.rule_sum import Term
-from rulemine.learners.additive.steps import CLOSELY, finished_sum, scored_classes, significant_sum
+from rulemine.learners.additive.scorecard import CLOSELY, Term
+from rulemine.learners.additive.steps import finished_sum, scored_classes, significant_sum
 from rulemine.learners.assembly import Outcome, completed
 from rulemine.learners.body_search import NO_BODY
 from rulemine.learners.given import class_of

@@ -6,17 +6,17 @@ one body, as it is in a list.
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from rulemine import tuning
-from rulemine.data.table import Floats
-from rulemine.kernels.codes import Bits, Features, to_bits, to_mask
+from rulemine.data.table import Floats, Mask
+from rulemine.kernels.codes import Bits, to_bits, to_mask
 from rulemine.kernels.records import FITTED_POINTS, Gain, RowStatistics, Terms
 from rulemine.kernels.sums import add_up_covers
-from rulemine.learners.additive.rule_sum import Scorecard, Term
+from rulemine.learners.additive.scorecard import TINY, Scorecard, Term
 from rulemine.learners.body_search import NO_BODY, BodySearch
 from rulemine.learners.problem import Entry, Problem
 from rulemine.objectives.objective import Objective
@@ -26,8 +26,6 @@ from rulemine.scores.significance import evidence_needed
 
 WIDENINGS = 8
 """How often a search is repeated for a wider rule, when its best one has too few positives."""
-ROUGHLY = 0.3
-"""While rules come and go, points have converged when a step is shorter than this."""
 
 
 class Found(NamedTuple):
@@ -38,33 +36,31 @@ class Found(NamedTuple):
 
 class SumOptimizer:
     def __init__(
-        self,
-        problem: Problem,
-        objective: Objective[SumLoss],
-        positives: Floats,
-        terms: Iterable[Term],
-        starts: list[float] | None,
-        random: np.random.Generator,
-        deadline: float = math.inf,
+        self, problem: Problem, objective: Objective[SumLoss], random: np.random.Generator, deadline: float = math.inf
     ) -> None:
-        """`positives` has the shape (outputs, rows): what each row counts for under the limit on positives."""
-        self.problem, self.objective, self.positives = problem, objective, positives
-        self.loss, self.random, self.deadline = objective.loss, random, deadline
+        self.problem, self.objective, self.loss, self.deadline = problem, objective, objective.loss, deadline
         self.search = BodySearch(problem, objective.constraints.max_length, random, tuning.SET_FACTOR)
         self.first_loss = self.loss.total()
-        self.cards = [
-            Scorecard(self.loss, output, problem.every_row, Term(Entry(NO_BODY, output)))
-            for output in range(len(self.loss.scores))
-        ]
+        outputs = range(len(self.loss.scores))
+        self.cards = [Scorecard(self.loss, problem.every_row, Term(Entry(NO_BODY, output))) for output in outputs]
+        self.price = self.fair_price()
         self._no_labels = np.zeros(len(problem.labels), np.int32)
-        for card, start in zip(self.cards, starts or (), strict=False):
+        self._groups = np.zeros((3, len(problem.every_row)), np.uint64)
+        self._groups[0] = problem.every_row
+
+    def begin_with(self, terms: Iterable[Term], starts: Sequence[float] = ()) -> None:
+        problem = self.problem
+        for card, start in zip(self.cards, starts, strict=False):
             card.move([0], start - card.points)
         for term in terms:
-            is_given = term.given is not None and problem.given is not None
-            cover = to_bits(problem.given[term.given]) if is_given else problem.cover(term.entry.body)  # type: ignore[index]
-            self.cards[term.entry.head].add(term, cover & problem.every_row, problem.weights)
+            if term.given is None or problem.given is None:
+                cover = problem.cover(term.entry.body)
+            else:
+                cover = to_bits(problem.given[term.given]) & problem.every_row
+            self.cards[term.entry.head].add(term, cover)
         self.price = self.fair_price()
-        self.converge(ROUGHLY)
+        for card in self.cards:
+            card.converge()
 
     @property
     def terms(self) -> list[Term]:
@@ -80,19 +76,17 @@ class SumOptimizer:
         return [term.entry for card in self.cards for term in card.terms[1:] if term.given is None]
 
     def fair_price(self) -> Price:
+        """For the noise that is left, to which the shrinkage is set as well."""
         noise, saved = self.loss.noise(), max(0, self.first_loss - self.loss.total())
         for card in self.cards:
             card.noise = noise
-        per_condition = saved * self.loss.price_per_condition / len(self.cards)
+        self.loss.adapt(np.concatenate([card.points[1:] for card in self.cards]))
+        per_condition = saved * self.loss.share_per_condition / len(self.cards)
         return price_of_points(noise, per_condition, len(self.cards)) * self.objective.simplicity
-
-    def converge(self, tolerance: float) -> None:
-        for card in self.cards:
-            card.converge(tolerance)
 
     def make_pass(self) -> None:
         self.propose()
-        self.sweep(tuning.SUM_TRIES)
+        self.sweep(1)
 
     def propose(self) -> None:
         """Add rules while they pay, but not so many that the first ones mislead the others for long."""
@@ -109,151 +103,73 @@ class SumOptimizer:
                     self._improve(card, place, tries)
             self._prune(card)
 
-    def prune(self) -> None:
-        for card in self.cards:
-            self._prune(card)
-
     def _add_rule(self, card: Scorecard) -> bool:
         if len(self.entries) >= self.objective.constraints.max_rules:
             return False
-        residuals, curvature = self._centred_derivatives(card)
-        # A rule that is there already is a good start for one that refines it.
-        stems = [
-            NO_BODY,
-            *(card.terms[each].entry.body for each in self.random.integers(len(card.terms), size=tuning.STEMS)),
-        ]
-        found = [
-            each
-            for sign in (1, -1)
-            for stem in stems
-            if (stem is NO_BODY or len(stem))
-            and (each := self._find(card, sign * residuals, curvature, stem, tuning.NEW_TRIES, self.loss.shrinkage, 0))
-        ]
-        if not found or (best := max(found, key=lambda each: each.value)).value <= 0:
+        residuals, curvature = self.loss.derivatives(card.output)
+        either_way = (self._find(card, sign * residuals, curvature, None, 0) for sign in (1, -1))
+        best = max(filter(None, either_way), key=lambda found: found.value, default=None)
+        if best is None or best.value <= 0:
             return False
-        card.add(Term(best.entry), best.cover, curvature)
-        if card.refit() > self.loss.max_step:
-            card.converge(ROUGHLY)
+        card.add(Term(best.entry), best.cover)
+        card.measure_overlaps(curvature, first=len(card.terms) - 1)
+        if card.refit(residuals) > self.loss.max_step:
+            card.converge()
         return True
 
     def _improve(self, card: Scorecard, place: int, tries: int) -> None:
-        """Search with the rule's points taken away, and keep another body only if the true cost falls."""
-        term, points, shrinkage = card.terms[place], float(card.points[place]), float(card.shrinkages()[place])
-        scores = self.loss.scores[card.output].copy()
-        card.move([place], np.array([-points]))
-        residuals, curvature = self._centred_derivatives(card)
-        sign = math.copysign(1, points)
-        found = self._find(card, sign * residuals, curvature, term.entry.body, tries, shrinkage, term.entry.size)
-        changed = None
-        if found and not np.array_equal(found.cover, card.covers[place]):
-            changed = self._try(card, place, found, points, shrinkage)
-        elif found and self._price_of(found.entry) < self._price_of(term.entry):
+        residuals, curvature = card.derivatives_without(place)
+        if not (found := self._find(card, np.sign(card.points[place]) * residuals, curvature, place, tries)):
+            return
+        saved_price = self._price_of(card.terms[place].entry) - self._price_of(found.entry)
+        if not np.array_equal(found.cover, card.covers[place]):
+            card.exchange(place, Term(found.entry), found.cover, saved_price)
+        elif saved_price > 0:
             card.terms[place] = Term(found.entry)
-        card.points[place] = points
-        self.loss.scores[card.output] = scores
-        self.loss.rescored(card.output)
-        if (
-            found
-            and changed
-            and changed[0] < self.loss.total() + shrinkage * points**2 / 2 + self._price_of(term.entry)
-        ):
-            card.move([place], np.array([-points]))
-            card.terms[place], card.covers[place] = Term(found.entry), found.cover
-            card.move([0, place], changed[1])
-
-    def _try(self, card: Scorecard, place: int, found: Found, points: float, shrinkage: float) -> tuple[float, Floats]:
-        """The cost with another cover for a rule, and the steps that it takes for the start and the points."""
-        from rulemine.kernels.sums import add_points
-
-        covers, steps = np.array([card.covers[0], found.cover]), np.array([0, points])
-        add_points(covers, steps, self.loss.scores[card.output])
-        self.loss.rescored(card.output)
-        residuals, curvature = self.loss.derivatives(card.output)
-        gradient = add_up_covers(covers, covers[0], residuals) - [0, shrinkage * points]
-        total, inside = add_up_covers(covers, covers[0], curvature)
-        step = np.linalg.solve([[total + 1e-9, inside], [inside, inside + shrinkage]], gradient)
-        step /= max(1, np.abs(step).max() / self.loss.max_step)
-        add_points(covers, step, self.loss.scores[card.output])
-        self.loss.rescored(card.output)
-        steps += step
-        return self.loss.total() + shrinkage * steps[1] ** 2 / 2 + self._price_of(found.entry), steps
 
     def _prune(self, card: Scorecard) -> None:
-        """Delete the rule that pays least while any does not, allowing for the others taking over its work."""
-        card.converge(ROUGHLY)
-        step, inverse = card.newton_step()
-        points, constraints = card.points + step.clip(-ROUGHLY, ROUGHLY), self.objective.constraints
-        least = evidence_needed(constraints.significance) * math.log(2) * card.noise if constraints.significance else 0
-        prices = np.array([max(least, self._price_of(term.entry)) for term in card.terms])
+        card.converge()
+        level = self.objective.constraints.significance
+        least = evidence_needed(level) * math.log(2) * card.noise if level else 0.0
+        prices = np.array([max(least, self._price_of(term.entry)) for term in card.terms], float)
         prices[self._lack_positives(card, card.covers)] = np.inf
         prices[[place for place, term in enumerate(card.terms) if place == 0 or term.given is not None]] = -np.inf
-        kept = list(range(len(points)))
-        # Far from zero the curvature understates what a rule saves, since the loss levels off there.
-        floor = self._saved_alone(card)
-        while True:
-            worth = points[kept] ** 2 / (2 * np.diag(inverse)[kept])
-            net = worth * floor[kept] - prices[kept]
-            if net.min() > 0:
-                break
-            worst = kept.pop(int(net.argmin()))
-            column = inverse[worst].copy()
-            points -= column * points[worst] / column[worst]
-            inverse -= np.outer(column, column) / column[worst]
-            points[worst] = 0
-        if len(kept) < len(points):
-            card.move(slice(None), points - card.points)
-            card.keep(kept)
-            card.converge(ROUGHLY)
-
-    def _saved_alone(self, card: Scorecard) -> Floats:
-        return np.ones(len(card.terms))
-
-    def _centred_derivatives(self, card: Scorecard) -> tuple[Floats, Floats]:
-        """As they would be once the starting score had been fitted."""
-        residuals, curvature = self.loss.derivatives(card.output)
-        return residuals - curvature * (residuals.sum() / max(curvature.sum(), 1e-9)), curvature
+        card.prune(prices)
 
     def _find(
-        self,
-        card: Scorecard,
-        residuals: Floats,
-        curvature: Floats,
-        body: Features,
-        tries: int,
-        shrinkage: float,
-        freed: int,
+        self, card: Scorecard, residuals: Floats, curvature: Floats, place: int | None, tries: int
     ) -> Found | None:
-        """The best body for rows whose score should rise. `freed` conditions make room for it in the budget."""
-        groups = np.zeros((3, len(self.problem.every_row)), np.uint64)
-        groups[0] = self.problem.every_row
-        statistics = RowStatistics(residuals, curvature, self._no_labels, np.zeros(1), groups)
-        constraints, price, total = self.objective.constraints, self.price, float(curvature.sum())
+        """The best body for rows whose score should rise: a new one, or one for the rule at this place."""
+        entry = Entry(NO_BODY, card.output) if place is None else card.terms[place].entry
+        constraints, price, total = self.objective.constraints, self.price, float(curvature.sum()) + TINY
+        centred = residuals - curvature * (residuals.sum() / total)
+        statistics = RowStatistics(centred, curvature, self._no_labels, np.zeros(1), self._groups)
         room = constraints.max_length
         if constraints.max_conditions < math.inf:
-            room = int(min(room, constraints.max_conditions + freed - sum(entry.size for entry in self.entries)))
-        # A cover and its complement tie. With a little more in all, the smaller one wins, and the start is a usual row.
-        gain = Gain(FITTED_POINTS, 0, total * 1.0001 + 1e-9, 0.0, shrinkage)
-        least = tuning.FEWEST_ROWS * total / self.problem.weight * min(1, self.problem.weight / tuning.FEW_ROWS)
+            room = int(min(room, constraints.max_conditions + entry.size - sum(each.size for each in self.entries)))
+        shrinkage = self.loss.shrinkage if place is None else float(card.shrinkages()[place])
+        # A cover ties with its complement. With a little more in all the smaller wins, and the start is a usual row.
+        gain = Gain(FITTED_POINTS, 0, total * 1.0001, 0.0, shrinkage + TINY)
+        least = total * tuning.FEWEST_ROWS / max(self.problem.weight, 2 * tuning.FEW_ROWS)
         for _ in range(WIDENINGS):
             terms = Terms(
                 gain, float(price.per_bit[card.output]), float(price.per_condition), float(price.per_rule),
                 room, least, 0.0, self.problem.pessimistic,
             )  # fmt: skip
-            best, value, cover = self.search.improve(
-                statistics, terms, body, tries, grows=bool(tuning.GROW and not freed), regrows=bool(tuning.GROW)
-            )
-            if not len(best):
+            body, value, cover = self.search.improve(statistics, terms, entry.body, tries)
+            if not len(body):
                 return None
             cover = cover & self.problem.every_row
             if not self._lack_positives(card, cover[None])[0]:
-                return Found(Entry(best, card.output), value, cover)
+                return Found(Entry(body, card.output), value, cover)
             least = 2 * max(least, float(curvature[to_mask(cover)].sum()))
         return None
 
-    def _lack_positives(self, card: Scorecard, covers: Bits) -> np.ndarray:
-        constraints, positives = self.objective.constraints, self.positives[card.output]
+    def _lack_positives(self, card: Scorecard, covers: Bits) -> Mask:
+        constraints = self.objective.constraints
         if not (constraints.min_positives or constraints.min_recall):
             return np.zeros(len(covers), bool)
+        positives = self.loss.positives(card.output)
         return add_up_covers(covers, self.problem.every_row, positives) < constraints.positives_needed(positives.sum())
 
     def _price_of(self, entry: Entry) -> float:

@@ -27,7 +27,7 @@ def learn_tiers(task: Task, given: list[Rule]) -> Outcome:
     bodies: list[tuple[Condition, ...]] = []
     by_teacher, is_chance = np.zeros((1, len(task.totals))), True
     if task.problem.rows:
-        teacher, is_chance = significant_sum(task, [], tuning.TEACHER_SIMPLICITY * min(1, task.settings.simplicity))
+        teacher, is_chance = significant_sum(task, [], min(1, task.settings.simplicity))
     if task.problem.rows and teacher.entries:
         expected = expected_classes(task, teacher)
         entries = shaped_tiers(task, taught_problem(teacher.problem, expected, tuning.TIER_TEACHER_SHARE))

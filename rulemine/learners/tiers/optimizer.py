@@ -1,13 +1,13 @@
 """The list optimiser, for a loss under which a change to one rule changes what the later ones should answer."""
 
-
 import numpy as np
 
 from rulemine import tuning
 from rulemine.data.table import Floats, Mask
-from rulemine.kernels.lists import best_place
+from rulemine.kernels.lists import best_place, group_rows
 from rulemine.kernels.records import RowStatistics
 from rulemine.learners.body_search import NO_BODY
+from rulemine.learners.classes import class_of_interest
 from rulemine.learners.decision_list.optimizer import Optimizer
 from rulemine.learners.decision_list.rule_list import Placed
 from rulemine.learners.problem import Entry
@@ -19,12 +19,12 @@ NO_HEAD = 2**16 - 2
 """No row is left out of a search for having its head already, since tiers of one head still differ."""
 
 
-def keep_limits(class_weights: Floats, constraints: Constraints, class_of_interest: int) -> Mask:
+def keep_limits(class_weights: Floats, constraints: Constraints, interest: int) -> Mask:
     """For each tier but the last, whether it has rows and its counts keep the limits. A low risk can be significant."""
     reaching = np.cumsum(class_weights[::-1], axis=0)[::-1]
     is_kept = class_weights[:-1].any(axis=1)
     for place, weights in enumerate(class_weights[:-1] if constraints.limit_counts else ()):
-        head = class_of_interest if len(weights) <= 2 else int(weights.argmax())
+        head = interest if len(weights) <= 2 else int(weights.argmax())
         p, positives = weights[head], reaching[place, head]
         if constraints.min_positives or constraints.min_recall:
             is_kept[place] &= p >= constraints.positives_needed(reaching[0, head])
@@ -39,23 +39,19 @@ class TierOptimizer(Optimizer):
 
     def propose(self) -> None:
         """Try to split tiers, the more often the more loss they have."""
-        rules, loss = self.rules, self.objective.loss
+        rules, classes = self.rules, self.problem.classes
         for _ in range(tuning.NEW_TIERS + len(rules)):
             if len(rules) >= self.objective.constraints.max_rules or not self._has_time():
                 return
-            losses = rules.by_rule(rules.arrays.losses).ravel() ** tuning.POW
-            by = losses.reshape(-1, self.problem.classes)
-            place = int(self.random.choice(len(by), p=by.sum(1) / by.sum()))
-            head = (
-                int(self.random.integers(self.problem.classes))
-                if self.problem.classes == 2
-                else int(self.random.choice(by.shape[1], p=by[place] / by[place].sum()))
-            )
-            answer, way = loss.answer_to_try(head, rules.answer_at(place)), self.random.random()
+            losses = rules.by_rule(rules.arrays.losses)
+            # A tier is split as well by its rows of low risk as by those of high risk.
+            losses = np.repeat(losses.sum(axis=1), classes) if classes == 2 else losses.ravel()
+            place, head = divmod(int(self.random.choice(len(losses), p=losses / losses.sum())), classes)
+            answer, way = self.objective.loss.answer_to_try(head, rules.answer_at(place)), self.random.random()
             body = rules.entries[place].body if way < tuning.AS_EXCEPTION and place < len(rules) else NO_BODY
             if way > 1 - tuning.ON_TOP:
                 place = int(self.random.integers(place + 1))
-            self._settle(Entry(body, head), answer, place, tuning.NEW_TRIES, grows=True)
+            self._settle(Entry(body, head), answer, place, tries=0, grows=True)
 
     def sweep(self, tries: int) -> None:
         place = 0
@@ -71,19 +67,10 @@ class TierOptimizer(Optimizer):
             place += is_kept
 
     def _settle(self, entry: Entry, answer: Floats, place: int, tries: int, grows: bool) -> bool:
-        from rulemine.kernels.lists import group_rows
-
         rules, arrays, before = self.rules, self.rules.arrays, self.cost(self.price)
         group_rows(arrays, place, entry.head, NO_HEAD, self.groups)
         statistics = RowStatistics(arrays.losses, arrays.weights, arrays.labels, answer, self.groups)
-        body, _, cover = self.search.improve(
-            statistics,
-            self._terms(entry.head, answer),
-            entry.body,
-            tries,
-            grows and bool(tuning.TGROW),
-            regrows=bool(tuning.TGROW),
-        )
+        body, _, cover = self.search.improve(statistics, self._terms(entry.head, answer), entry.body, tries, grows)
         if not len(body):
             return False
         rules.insert(place, Placed(Entry(body, entry.head), cover, answer))
@@ -95,11 +82,11 @@ class TierOptimizer(Optimizer):
         return False
 
     def _tiers_keep_limits(self) -> bool:
-        constraints, totals = self.objective.constraints, self.problem.totals
+        constraints, problem = self.objective.constraints, self.problem
         if not constraints.limit_counts:
             return True
-        interest = int(totals.argmin()) if self.problem.rest is None else 1 - self.problem.rest
-        return bool(keep_limits(self.rules.by_rule(self.problem.weights), constraints, interest).all())
+        interest = class_of_interest(problem.totals, problem.rest)
+        return bool(keep_limits(self.rules.by_rule(problem.weights), constraints, interest).all())
 
     def _tries(self) -> int:
-        return tuning.TIER_TRIES
+        return 1

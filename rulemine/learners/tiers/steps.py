@@ -4,14 +4,13 @@ A sum is learned first, as a teacher. Each row then counts partly for its own cl
 sum expects, so that the tiers follow the risk and not the luck of single rows.
 """
 
-from dataclasses import replace
 
 import numpy as np
 
 from rulemine import progress, tuning
 from rulemine.data.table import Floats
 from rulemine.learners.additive.optimizer import SumOptimizer
-from rulemine.learners.additive.steps import DISCOUNTS, scored_classes
+from rulemine.learners.additive.steps import DISCOUNTS, limits_on_each_rule, scored_classes
 from rulemine.learners.budgets import fit_budgets
 from rulemine.learners.decision_list.rule_list import RuleList
 from rulemine.learners.problem import Entry, Listing, Problem
@@ -48,26 +47,18 @@ def taught_problem(problem: Problem, expected: Floats, share: float) -> Problem:
 
 
 def shaped_tiers(task: Task, taught: Problem) -> list[Entry]:
-    settings, constraints = task.settings, task.scaled_constraints
-    length = (
-        constraints.max_length if "max_length" in settings.given else min(constraints.max_length, tuning.TIER_LENGTH)
-    )
-    limits = replace(constraints, max_length=length, max_rules=np.inf, max_conditions=np.inf, min_precision=0)
-    limits = replace(limits, min_positives=limits.min_positives * taught.weight / task.problem.weight)
-    objective = Objective(LogLoss(taught.totals), settings.simplicity, limits)
-    optimizer = TierOptimizer(
-        taught, objective, Listing((), 0), np.random.default_rng(settings.seed), settings.deadline, tuning.TSET
-    )
+    settings, random = task.settings, np.random.default_rng(task.settings.seed)
+    objective = Objective(LogLoss(taught.totals), settings.simplicity, limits_on_each_rule(task, taught))
+    optimizer = TierOptimizer(taught, objective, Listing((), 0), random, settings.deadline, tuning.SET_FACTOR)
     for _ in range(tuning.TIER_PASSES):
         optimizer.make_pass()
         optimizer.price = optimizer.fair_price()
         progress.report(f"optimising: {len(optimizer.entries)} tiers")
-    # The teacher has found a signal, which is worth its best tier even if that does not pay the price.
     for discount in DISCOUNTS if settings.simplicity <= 1 else ():
         if not optimizer.entries:
             optimizer.price = optimizer.fair_price() * discount
             optimizer.make_pass()
-    fit_budgets(optimizer, constraints)
+    fit_budgets(optimizer, task.scaled_constraints)
     return optimizer.entries
 
 
@@ -88,12 +79,10 @@ def class_weights(problem: Problem, entries: list[Entry]) -> Floats:
 
 def tier_probabilities(observed: Floats, by_teacher: Floats) -> Floats:
     """A tier was chosen partly for its luck. So its shares are drawn to the teacher's, the more the fewer its cases."""
-    prior = observed.sum(axis=0) + 0.5
-    prior = by_teacher + tuning.PRIOR_ROWS * prior / prior.sum()
+    overall = observed.sum(axis=0) + 0.5
+    prior = by_teacher + tuning.TIER_SMOOTHING * overall / overall.sum()
     prior /= prior.sum(axis=1, keepdims=True)
-    variance = (1 - (prior**2).sum(axis=1, keepdims=True)) / 2
-    weight = np.minimum(
-        tuning.TEACHER_CASES / np.maximum(variance, 1e-9), tuning.MOST_PULL * observed.sum(axis=1, keepdims=True) + 1
-    )
-    smoothed = observed + weight * prior
+    cases_per_row = np.maximum(1 - (prior**2).sum(axis=1), 1e-9) / 2
+    most = np.where(by_teacher.any(axis=1), tuning.MOST_TEACHER_ROWS * observed.sum(axis=1), 0) + tuning.TIER_SMOOTHING
+    smoothed = observed + np.minimum(tuning.TEACHER_CASES / cases_per_row, most)[:, None] * prior
     return np.asarray(smoothed / smoothed.sum(axis=1, keepdims=True))
