@@ -2,10 +2,9 @@
 
 import json
 import math
-import shutil
 from datetime import date, time, timedelta
-from pathlib import Path
 
+import evaluators
 import generators
 import numpy as np
 import pandas as pd
@@ -59,25 +58,10 @@ def test_python_does_not_guess_what_one_row_cannot_show():
         by_python(write("m.rules", "IF x IS MISSING THEN c = yes"), [{"x": "NA"}])
 
 
-@pytest.fixture(scope="module", params=["pmml4s", "jpmml"])
+@pytest.fixture(scope="module", params=evaluators.ENGINES)
 def by_pmml(request):
-    if not shutil.which("java"):
-        pytest.skip("exported PMML is not tested: install Java")
-    import jpmml_evaluator.py4j
-    import pypmml
-
-    def answers(rules, rows):
-        run("export", rules, "--to", "pmml", "-o", "m.pmml")
-        if request.param == "pmml4s":
-            engine = pypmml.Model.fromString(Path("m.pmml").read_text("utf-8")).predict
-        else:
-            model = jpmml_evaluator.make_evaluator(str(Path("m.pmml").resolve()), backend="py4j")
-            engine = lambda row: model.evaluate(row, nan_as_missing=False)  # noqa: E731
-        results = (engine({name: cell for name, cell in row.items() if cell is not None}) for row in rows)
-        return [next(iter(result.values()), None) for result in results]
-
-    yield answers
-    pypmml.Model.close() if request.param == "pmml4s" else jpmml_evaluator.py4j.Py4JBackend.destroyGateway()
+    with evaluators.pmml(request.param) as evaluate:
+        yield lambda rules, rows: [next(iter(result.values()), None) for result in evaluate(rules, rows)]
 
 
 @pytest.mark.parametrize("missing", ["special", "true", "mean"])

@@ -24,15 +24,19 @@ EXTENSIONS = {".sql": "sql", ".py": "python", ".pmml": "pmml"}
 def export(rules: str, to: str | None, output: str | None, **flags: Any) -> None:
     """Write the same decisions in SQL, Python or PMML.
 
-    SQL is a CASE expression, Python a function predict(row) with no dependencies, and PMML a RuleSetModel.
+    SQL is one expression, Python a function predict(row) with no dependencies, and PMML a document of version 4.4.
+    Where the rules give probabilities, Python adds probabilities(row), PMML adds fields p_LABEL, and SQL gives
+    one of them with --probability.
 
     \b
     Examples:
       rulemine export model.json --to sql --dialect postgres
+      rulemine export risk.rules --dialect postgres --probability bad
       rulemine export model.rules --to python --output model.py
     """
     from rulemine import api
 
-    if not (to := to or EXTENSIONS.get(Path(output or "").suffix.lower(), flags["dialect"] and "sql")):
+    implied = "sql" if flags["dialect"] or flags["probability"] else None
+    if not (to := to or EXTENSIONS.get(Path(output or "").suffix.lower(), implied)):
         raise InputError("no language is named.", "export", "Give --to sql, --to python or --to pmml.")
     Destination(output, "text").write_data(invocation.call(api.export, rules, to, **flags))

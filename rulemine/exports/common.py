@@ -41,6 +41,14 @@ def cannot_express(language: str, what: str, rules: RuleSet) -> InputError:
     return InputError(f"{language} cannot express {what}.", rules.source, "Export to Python, which can.")
 
 
+def unused_name(name: str, rules: RuleSet) -> str:
+    """A name for something that an export works out, which no column of the rules has in any letter case."""
+    taken = {column.lower() for column in rules.columns}
+    while name.lower() in taken:
+        name += "_"
+    return name
+
+
 def labels_named(name: str, rules: RuleSet) -> list[str]:
     """The labels, members or steps that a column's cells are compared with."""
     spec = rules.columns[name]

@@ -8,8 +8,10 @@ from datetime import datetime, timedelta
 from rulemine.data import spelling
 from rulemine.data.schema import MEASURED, ColumnSpec, Kind
 from rulemine.data.times import unit_seconds
+from rulemine.exports.answers import class_names, list_answers, points_of, start_of
 from rulemine.exports.common import gaps_in, starts_under, undecided_gap, values_for_gaps, without_order
-from rulemine.rules.model import GAP_OPS, Condition, Op, RuleSet, Value
+from rulemine.rules.model import GAP_OPS, Condition, Model, Op, Rule, RuleSet, Value
+from rulemine.rules.scoring import TIE
 from rulemine.rules.writing import plain_text, prediction_text
 
 _OPENING = '''"""Rules exported by rulemine."""
@@ -21,8 +23,31 @@ import unicodedata
 from datetime import datetime, timedelta, timezone
 
 
-def predict(row):
+'''
+_PREDICT_CLASS = '''def predict(row):
     """The class of a row, which maps column names to values or their text. None if no rule covers it."""
+'''
+_PREDICT_NUMBER = '''def predict(row):
+    """The number for a row, which maps column names to values or their text. None if the rules give it none."""
+'''
+_PREDICT_BY_PROBABILITIES = '''
+
+def predict(row):
+    """The flagged class if it is likely enough, and else the first class of the least expected cost."""
+    shares = probabilities(row)
+    if FLAGGED is not None and shares[FLAGGED] >= FLAGGED_FROM - TIE:
+        return FLAGGED
+    expected = {
+        label: sum(shares[true] * COSTS.get((true, label), 1) for true in CLASSES if true != label)
+        for label in CLASSES
+        if label != FLAGGED
+    }
+    least = min(expected.values())
+    return next(label for label, cost in expected.items() if cost <= least + TIE)
+
+
+def probabilities(row):
+    """The probability of each class for a row, which maps column names to values or their text."""
 '''
 _HELPERS = '''
 
@@ -103,9 +128,59 @@ def to_python(rules: RuleSet) -> str:
             functions.append(f"\n\ndef _fill_{number}(cells):\n{body}")
         value = f"_fill_{number}(unfilled)" if isinstance(fill, RuleSet) else _literal(fill)
         lines += [f"if cells[{name!r}] is None:", f"    cells[{name!r}] = {value}"]
-    lines += _branches(rules, [repr(prediction_text(rule.head)) for rule in rules.with_default])
+    model = _signature(rules) + _indented([*lines, *_answering(rules)])
     source = inspect.getsource(spelling)
-    return _OPENING + _indented(lines) + "".join(functions) + _HELPERS + source[source.index("BLANKS =") :]
+    return _OPENING + model + "".join(functions) + _HELPERS + source[source.index("BLANKS =") :]
+
+
+def _signature(rules: RuleSet) -> str:
+    """Everything up to the body of the function that holds the rules."""
+    if not rules.classes:
+        return _PREDICT_NUMBER if rules.is_numeric else _PREDICT_CLASS
+    names = class_names(rules)
+    costs = {(names[true], names[predicted]): float(amount) for true, predicted, amount in rules.costs}
+    flag = (names[rules.flag.flagged], float(rules.flag.threshold)) if rules.flag else (None, None)
+    constants = [
+        f"CLASSES = {names!r}",
+        "# By the true class and the predicted one. Other mistakes cost 1.",
+        f"COSTS = {costs!r}",
+        f"FLAGGED, FLAGGED_FROM = {flag[0]!r}, {flag[1]!r}",
+        "# Costs and probabilities that are this close are equal, so that rounding never decides a row.",
+        f"TIE = {TIE!r}",
+    ]
+    return "\n".join(constants) + "\n" + _PREDICT_BY_PROBABILITIES
+
+
+def _answering(rules: RuleSet) -> Iterator[str]:
+    if rules.model is Model.SUM:
+        return _sum_of_numbers(rules) if rules.is_numeric else _sum_over_classes(rules)
+    if rules.model is Model.TIERS:
+        return _branches(rules, [_shares(rule, rules) for rule in rules.with_default])
+    return _branches(rules, [*map(_literal, list_answers(rules))])
+
+
+def _shares(rule: Rule, rules: RuleSet) -> str:
+    return repr(dict(zip(class_names(rules), map(float, rule.probabilities), strict=True)))
+
+
+def _sum_of_numbers(rules: RuleSet) -> Iterator[str]:
+    yield f"total = {points_of(start_of(rules))!r}"
+    for rule in rules.rules:
+        yield from (_if(rule, rules), f"    total += {points_of(rule)!r}")
+    yield "return total"
+
+
+def _sum_over_classes(rules: RuleSet) -> Iterator[str]:
+    yield f"start = {_shares(start_of(rules), rules)}"
+    yield f"doubling = {float(rules.doubling)!r}"
+    yield "points = dict.fromkeys(CLASSES, 0.0)"
+    for rule in rules.rules:
+        yield from (_if(rule, rules), f"    points[{prediction_text(rule.head)!r}] += {points_of(rule)!r}")
+    yield "# Counted from the most points, no power can overflow."
+    yield "most = max(points.values())"
+    yield "weights = {label: start[label] * 2 ** ((points[label] - most) / doubling) for label in CLASSES}"
+    yield "total = sum(weights.values())"
+    yield "return {label: weight / total for label, weight in weights.items()}"
 
 
 def _indented(lines: Iterable[str]) -> str:
@@ -129,9 +204,12 @@ def _reading(name: str, rules: RuleSet) -> str:
 
 def _branches(rules: RuleSet, results: list[str]) -> Iterator[str]:
     for rule, result in zip(rules.rules, results, strict=False):
-        yield f"if {' and '.join(_condition(each, rules) for each in rule.body) or 'True'}:"
-        yield f"    return {result}"
+        yield from (_if(rule, rules), f"    return {result}")
     yield f"return {results[-1] if rules.default else None}"
+
+
+def _if(rule: Rule, rules: RuleSet) -> str:
+    return f"if {' and '.join(_condition(each, rules) for each in rule.body) or 'True'}:"
 
 
 def _condition(condition: Condition, rules: RuleSet) -> str:

@@ -51,6 +51,9 @@ class Exporting(Loading):
         "Of SQL: duckdb, sqlite, postgres or mysql, or an untested one such as bigquery. Default: DuckDB and SQLite.",
         "NAME",
     )
+    probability: str | None = option(
+        Takes.TEXT, "In SQL, give the probability of this class in place of the prediction.", "LABEL"
+    )
 
 
 class Applying(RuleFile, Reading): ...

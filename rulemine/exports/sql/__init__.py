@@ -1,4 +1,4 @@
-"""A SQL CASE expression that decides each row as `predict` does, or else stops the query."""
+"""A SQL expression that answers for each row as `predict` does, or else stops the query."""
 
 from rulemine.exports.sql.decisions import to_sql
 

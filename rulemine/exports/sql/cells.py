@@ -14,8 +14,6 @@ from rulemine.exports.sql.engines import Engine
 from rulemine.rules.model import Condition, Op, RuleSet, Value
 from rulemine.rules.writing import plain_text
 
-_EXACT_DIGITS = 15
-
 Guard = tuple[str, str]
 """A test for a cell that cannot be read as `predict` reads it, and what to say then."""
 
@@ -109,9 +107,7 @@ class MeasuredCell(Cell):
         if isinstance(value, datetime):
             text = value.isoformat(" ")
             return self.sql("date_literal", s=self.sql.string(text.rstrip("0") if value.microsecond else text))
-        text = plain_text(value.total_seconds() if isinstance(value, timedelta) else value)
-        # Some engines read a long decimal as fixed-point, and round it differently.
-        return f"{text}e0" if len(text) > _EXACT_DIGITS and "e" not in text else text
+        return self.sql.number(value.total_seconds() if isinstance(value, timedelta) else float(value))
 
     def guards(self) -> Iterator[Guard]:
         yield from super().guards()

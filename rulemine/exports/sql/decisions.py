@@ -1,42 +1,67 @@
-"""The rules as the branches of a CASE expression."""
+"""A model as one SQL expression, for its prediction or for the probability of one class."""
 
 import logging
-from dataclasses import replace
 
-from rulemine.data.schema import MEASURED
-from rulemine.errors import InputError
+from rulemine.errors import InputError, unknown
+from rulemine.exports.answers import class_names, list_answers
 from rulemine.exports.common import cannot_express
-from rulemine.exports.sql.cells import Cell, MeasuredCell
+from rulemine.exports.sql.conditions import Writer, comment
 from rulemine.exports.sql.engines import Engine, engine_for
-from rulemine.exports.sql.labels import LabelCell
-from rulemine.logic.cells import column_of, truth_on
-from rulemine.rules.model import GAP_OPS, Condition, Rule, RuleSet
-from rulemine.rules.tokens import printable
-from rulemine.rules.writing import prediction_text, rule_text
+from rulemine.exports.sql.sums import sum_lines
+from rulemine.rules.model import Model, RuleSet
 
 log = logging.getLogger(__name__)
 
 
-def to_sql(rules: RuleSet, dialect: str | None = None) -> str:
+def to_sql(rules: RuleSet, dialect: str | None = None, probability: str | None = None) -> str:
     engine = engine_for(dialect)
     _refuse_what_cannot_be_said(rules, engine)
+    asked = None if probability is None else _place_of_class(probability, rules)
     heading = f"For {engine.dialect}." if dialect else "For DuckDB and SQLite. Other engines need --dialect."
     if not engine.is_tested:
         heading += " This dialect is untested: compare its answers with those of rulemine predict."
         log.warning("The dialect %s is untested. Compare its answers with those of `rulemine predict`.", dialect)
-    results = [engine.string(prediction_text(rule.head)) for rule in rules.with_default]
-    if not rules.rules:
-        return f"{_comment(heading)}\n{results[0]}\n"
-    writer = _Writer(rules, engine)
-    lines = []
+    lines = [comment(heading)]
+    if asked is not None:
+        lines.append(comment(f"The probability of {class_names(rules)[asked]}."))
+    elif rules.classes:
+        lines.append(comment("The predicted class. For a probability, export with --probability LABEL."))
+    writer = Writer(rules, engine)
+    branches, otherwise = ([], sum_lines(writer, asked)) if rules.model is Model.SUM else _list_lines(writer, asked)
+    if rules.rules:
+        branches = writer.guards(is_number=rules.is_numeric or asked is not None) + branches
+    return "\n".join(lines + _case(branches, otherwise)) + "\n"
+
+
+def _list_lines(writer: Writer, asked: int | None) -> tuple[list[str], list[str]]:
+    """The branches of a model whose first true rule decides, and its default if it has one."""
+    rules, sql = writer.rules, writer.sql
+    answers = list_answers(rules) if asked is None else [rule.probabilities[asked] for rule in rules.with_default]
+    results = [sql.string(answer) if isinstance(answer, str) else sql.double(answer) for answer in answers]
+    branches = []
     for place, rule in enumerate(rules.rules):
-        text, body = rule_text(rule, rules), writer.body(rule, rules, joint="\n   AND ")
-        lines += [_comment(f"Rule {place + 1}: {text}"), f"WHEN {body}", f"  THEN {results[place]}"]
-    if rules.default:
-        lines.append(f"ELSE {results[-1]}")
-    if guards := writer.guards():
-        lines[:0] = [_comment("A cell that cannot be read as rulemine reads it stops the query."), *guards]
-    return "\n  ".join([f"{_comment(heading)}\nCASE", *lines]) + "\nEND\n"
+        body = writer.body(rule, rules, joint="\n   AND ")
+        branches += [writer.caption(place + 1, rule), f"WHEN {body}", f"  THEN {results[place]}"]
+    return branches, results[len(rules.rules) :]
+
+
+def _case(branches: list[str], otherwise: list[str]) -> list[str]:
+    if not branches:
+        return otherwise
+    closing = [f"ELSE {otherwise[0]}", *otherwise[1:]] if otherwise else []
+    return ["CASE", *(f"  {line}" for line in branches + closing), "END"]
+
+
+def _place_of_class(label: str, rules: RuleSet) -> int:
+    if not rules.classes:
+        what = "predict a number" if rules.is_numeric else "are decisions"
+        fix = "Leave it out, or learn classes with --risk or --additive."
+        raise InputError(f"these rules {what}, and give no probabilities.", "--probability", fix)
+    spec, names = rules.columns[str(rules.target)], class_names(rules)
+    keys = [spec.key(name) for name in names]
+    if spec.key(label) not in keys:
+        raise unknown("class", label, names, "--probability")
+    return keys.index(spec.key(label))
 
 
 def _refuse_what_cannot_be_said(rules: RuleSet, engine: Engine) -> None:
@@ -50,59 +75,3 @@ def _refuse_what_cannot_be_said(rules: RuleSet, engine: Engine) -> None:
         if (name := condition.columns[0]) in condition.values:
             cause = f"without a dialect, SQLite could not tell the label {name!r} from an absent column of that name."
             raise InputError(cause, rules.source, "Give --dialect.")
-
-
-def _comment(text: str) -> str:
-    return "/* " + printable(text).replace("*/", "* /").replace("/*", "/ *") + " */"
-
-
-class _Writer:
-    def __init__(self, rules: RuleSet, engine: Engine) -> None:
-        self.sql = engine
-        self.cells: dict[str, Cell] = {
-            name: (MeasuredCell if rules.columns[name].kind in MEASURED else LabelCell)(name, rules, engine)
-            for name in rules.body_columns
-        }
-
-    def guards(self) -> list[str]:
-        branches = []
-        for cell in self.cells.values():
-            for test, message in cell.guards():
-                # With the cell in it, the message is no constant that an engine could work out beforehand.
-                opening = self.sql.string(printable(f"rulemine: {message}{self.sql.advice}. The cell is: "))
-                branches += [
-                    f"WHEN {test}",
-                    f"  THEN {self.sql('fail', s=self.sql('join', s=opening, other=cell.text))}",
-                ]
-        return branches
-
-    def body(self, rule: Rule, rules: RuleSet, joint: str = " AND ") -> str:
-        return joint.join(self._condition(condition, rules) for condition in rule.body) or "1 = 1"
-
-    def _condition(self, condition: Condition, rules: RuleSet) -> str:
-        unfilled = [self.cells[name] for name in condition.columns if name not in rules.fills]
-        gap = " OR ".join(cell.is_gap for cell in unfilled) or "1 = 0"
-        if condition.op in GAP_OPS:
-            return f"({gap})" if condition.wants_gap else f"NOT ({gap})"
-        test = " AND ".join(
-            self._test(replace(condition, columns=(name,), negated=False), rules) for name in condition.columns
-        )
-        test = f"NOT ({test})" if condition.negated else test
-        if rules.missing_is_true:
-            return f"({gap} OR {test})"
-        return test if all(cell.is_never_true_on_gaps(condition) for cell in unfilled) else f"NOT ({gap}) AND {test}"
-
-    def _test(self, condition: Condition, rules: RuleSet) -> str:
-        """What a condition says of a fill is known beforehand, so no fill has to be written in SQL."""
-        (name,) = condition.columns
-        cell, fill = self.cells[name], rules.fills.get(name)
-        if fill is None:
-            return cell.test(condition)
-        ways = (
-            [(self.body(rule, fill), rule.head.values[0]) for rule in fill.with_default]
-            if isinstance(fill, RuleSet)
-            else [("1 = 1", fill)]
-        )
-        truths = truth_on(condition, column_of(name, cell.spec, [value for _, value in ways]))
-        branches = " ".join(f"WHEN {body} THEN {int(truth)}" for (body, _), truth in zip(ways, truths, strict=True))
-        return f"CASE WHEN {cell.is_gap} THEN CASE {branches} END WHEN {cell.test(condition)} THEN 1 ELSE 0 END = 1"

@@ -8,13 +8,15 @@ import json
 import re
 from functools import cache
 from itertools import groupby
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import sqlglot
 from sqlglot import exp
 
 from rulemine.errors import InputError, unknown
+from rulemine.rules.writing import plain_text
 
+_EXACT_DIGITS = 15
 _CLOCK = "[0-9]+:[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?"
 _CLOCK_SECONDS = """ROUND(CASE WHEN SUBSTR(_t, 1, 1) = '-' THEN -1 ELSE 1 END * (
     ABS(CAST(SUBSTR(_t, 1, INSTR(_t, ':') - 1) AS DOUBLE)) * 3600
@@ -24,6 +26,10 @@ _INTERVAL_SECONDS = "ROUND(EXTRACT(EPOCH FROM CAST(_t AS INTERVAL)), 6)"
 _INTERVAL = f"'^(-?[0-9]+ days?|(-?[0-9]+ days? )?[-+]?{_CLOCK})$'"
 _ISO = "^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[1-3][0-9])([T ][0-9]{2}:[0-9:.]+)?"
 _DAY_GLOB = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
+
+Stages = dict[str, dict[str, list[str]]]
+"""Tables of one row, with the lines of each column's expression. The first reads the user's row, and each other
+the columns of those before it."""
 
 
 class Engine:
@@ -36,6 +42,10 @@ class Engine:
     """How many calls of REPLACE its parser can take inside one another."""
     truth_values: ClassVar[dict[str, str]] = {}
     """Further ways in which it writes 0 and 1 as text."""
+    has_greatest: ClassVar = True
+    """Whether it has GREATEST and LEAST."""
+    stage_ending: ClassVar = ""
+    """It keeps the planner from copying a stage's expressions into every place where the next stage names them."""
 
     templates: ClassVar[dict[str, str]] = {
         "text": "CAST(_x AS TEXT)",
@@ -56,6 +66,7 @@ class Engine:
         "date_literal": "CAST(_s AS TIMESTAMP)",
         "seconds": f"CASE WHEN REGEXP_MATCHES(_t, '^-?{_CLOCK}$') THEN {_CLOCK_SECONDS} END",
         "fail": "CAST(CAST(_s AS BIGINT) AS TEXT)",
+        "double": "CAST(_s AS DOUBLE)",
     }
     own: ClassVar[dict[str, str | None]] = {}
     """None takes a template away."""
@@ -73,6 +84,38 @@ class Engine:
     def column(self, name: str) -> str:
         return exp.to_identifier(name, quoted=True).sql(self.dialect)
 
+    def number(self, value: float) -> str:
+        text = plain_text(value)
+        # Some engines read a long decimal as fixed-point, and round it differently.
+        return f"{text}e0" if len(text) > _EXACT_DIGITS and "e" not in text else text
+
+    def double(self, value: float) -> str:
+        return self("double", s=self.number(value))
+
+    def extreme(self, function: Literal["GREATEST", "LEAST"], names: list[str]) -> str:
+        *others, last = names
+        if not others:
+            return last
+        if self.has_greatest:
+            return f"{function}({', '.join(names)})"
+        sign = ">=" if function == "GREATEST" else "<="
+        branches = (
+            f"WHEN {' AND '.join(f'{name} {sign} {later}' for later in names[place + 1 :])} THEN {name}"
+            for place, name in enumerate(others)
+        )
+        return f"CASE {' '.join(branches)} ELSE {last} END"
+
+    def staged(self, stages: Stages, result: str) -> list[str]:
+        """The lines of a subquery that works out each value once, and the result from those values."""
+        lines, source = [], ""
+        for name, columns in stages.items():
+            selected = _with_commas([[*value[:-1], f"{value[-1]} AS {column}"] for column, value in columns.items()])
+            ending = f"{source} {self.stage_ending}".strip()
+            opening = f", {name} AS (SELECT *," if source else f"(WITH {name} AS (SELECT"
+            lines += [opening, *selected, f"{ending})"]
+            source = f"FROM {name}"
+        return [*lines, f"SELECT {result} {source})"]
+
     def string(self, text: str) -> str:
         """Characters that cannot be seen are never written as they are."""
         if text.isprintable():
@@ -87,6 +130,16 @@ class Engine:
             pieces += [exp.Literal.string(characters)] if is_printable else codes
         joined = exp.Concat(expressions=pieces) if len(pieces) > 1 else pieces[0]
         return joined.sql(self.dialect)
+
+
+def _with_commas(expressions: list[list[str]]) -> list[str]:
+    """The lines of these expressions as an indented list."""
+    lines: list[str] = []
+    for expression in expressions:
+        if lines:
+            lines[-1] += ","
+        lines += [f"  {line}" for line in expression]
+    return lines
 
 
 @cache
@@ -117,6 +170,7 @@ class DuckDB(Engine):
 
 class Postgres(Engine):
     is_tested = True
+    stage_ending = "OFFSET 0"
     own: ClassVar = {
         "text": 'CAST(_x AS TEXT) COLLATE "C"',
         "replace_pattern": "REGEXP_REPLACE(_s, _pattern, _new, 'g')",
@@ -183,6 +237,19 @@ class MySQL(Engine):
             return f"_utf8mb4 X'{text.encode().hex()}'"
         return ("" if text.isascii() else "_utf8mb4") + super().string(text)
 
+    def staged(self, stages: Stages, result: str) -> list[str]:
+        """In MariaDB, JSON_TABLE is the only kind of table in a subquery that can read the outer row.
+
+        Each stage is a subquery inside that of the stage before it, so the last one is written first.
+        """
+        lines = ["(SELECT " * len(stages) + result]
+        for name, columns in reversed(stages.items()):
+            declared = ", ".join(f"{column} DOUBLE PATH '$[{place}]'" for place, column in enumerate(columns))
+            lines += ["FROM JSON_TABLE(JSON_ARRAY(", *_with_commas(list(columns.values()))]
+            # Without RAND, MariaDB reuses a result for rows that their collation calls equal, such as gold and göld.
+            lines.append(f"), '$' COLUMNS ({declared})) AS {name} WHERE RAND() >= 0)")
+        return lines
+
 
 _SQLITE_SECONDS = f"""CASE WHEN _t GLOB '*[0-9]:[0-5][0-9]*' AND LTRIM(_t, '-0123456789:.') = ''
     AND SUBSTR(_t, INSTR(_t, ':') + 3, 1) IN ('', ':') THEN {_CLOCK_SECONDS} END"""
@@ -194,6 +261,8 @@ class SQLite(Engine):
 
     is_tested = True
     max_nesting = 16
+    has_greatest = False
+    stage_ending = "LIMIT 1 OFFSET 0"
     own: ClassVar = {
         "has_any": "_s GLOB '*[' || _characters || ']*'",
         "number": "CASE WHEN CAST(_x AS NUMERIC) = _x THEN CAST(_x AS REAL) END",
@@ -225,6 +294,8 @@ class Portable(DuckDB):
 
     advice = "; an export with --dialect reads more"
     max_nesting = SQLite.max_nesting
+    has_greatest = SQLite.has_greatest
+    stage_ending = SQLite.stage_ending
     own: ClassVar = {
         "text": 'CAST(_x AS TEXT) COLLATE "binary"',
         "trim": "TRIM(_s, _characters)",

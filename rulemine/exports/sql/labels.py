@@ -10,7 +10,7 @@ from rulemine.exports import folding
 from rulemine.exports.common import cannot_express, labels_named, starts_under, without_order
 from rulemine.exports.sql.cells import Cell, Guard
 from rulemine.exports.sql.engines import Engine
-from rulemine.rules.model import Condition, Op, RuleSet
+from rulemine.rules.model import Condition, Model, Op, RuleSet
 
 MARK = "\x1f"
 """It stands for the separator, since a member of a list may hold that."""
@@ -105,6 +105,9 @@ class LabelCell(Cell):
             return self.sql("replace", s=text, old=self.sql.string(step[0]), new=self.sql.string(step[1]))
 
         depth = self.sql.max_nesting
+        if depth and self.rules.model is Model.SUM:
+            # The arithmetic around a condition takes up some of the parser's room.
+            depth //= 2
         if depth is None or len(steps) <= depth:
             return reduce(replace, steps, cell)
         stages = [f"s0(v) AS (SELECT {cell})"]

@@ -10,6 +10,7 @@ from rulemine.data.schema import Kind
 from rulemine.data.spelling import BLANKS, DAY
 from rulemine.exports import folding
 from rulemine.exports.common import cannot_express, gaps_in, labels_named
+from rulemine.exports.pmml.expressions import apply, constant, number, reference, types
 from rulemine.rules.model import RuleSet, Value
 from rulemine.rules.values import position
 from rulemine.rules.writing import plain_text
@@ -18,8 +19,6 @@ SPACE = "␣"
 """It stands for a space in a folded label."""
 GAP = "␀"
 """It stands for a missing cell, which the functions on text do not take."""
-NOTHING = "(nothing)"
-"""A field that is always missing."""
 _TIME = r"^(?:(-?)(\d+) days?,? )?(?:(-)|\+?)(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?$"
 _TIME_PARTS = {
     "days": ("$1", "$2", DAY),
@@ -38,8 +37,9 @@ class Field:
         if self.spec.kind is Kind.DATE:
             raise cannot_express("This PMML export", f"the dates of column {name!r}", rules)
         if isinstance(fill := rules.fills.get(name), RuleSet):
-            raise cannot_express("PMML's RuleSetModel", f"the model that fills {name!r} (--missing predict)", rules)
+            raise cannot_express("This PMML export", f"the model that fills {name!r} (--missing predict)", rules)
         self.fill = None if fill is None else self.texts(fill)[0]
+        self.is_time = self.spec.kind in (Kind.TIME, Kind.DURATION)
         self.gaps = gaps_in(name, rules).words
         self.tested = name if self.spec.kind is Kind.NUMERIC else f"{name} (as read)"
         while self.tested != name and self.tested in rules.columns:
@@ -59,7 +59,7 @@ class Field:
         return [text.replace(" ", SPACE) for text in folding.spellings(self.spec.key(value), exact=False)]
 
     def declare(self, dictionary: Element, schema: Element, derived: Element) -> None:
-        field = SubElement(dictionary, "DataField", _types(self.spec.kind is Kind.NUMERIC), name=self.name)
+        field = SubElement(dictionary, "DataField", types(self.spec.kind is Kind.NUMERIC), name=self.name)
         mining_field = SubElement(schema, "MiningField", name=self.name)
         if self.spec.kind is not Kind.NUMERIC:
             mining_field.set("missingValueReplacement", GAP)
@@ -71,20 +71,20 @@ class Field:
             mining_field.set("missingValueReplacement", self.fill)
 
     def _derive(self, derived: Element) -> None:
-        cell, blanks = Element("FieldRef", field=self.name), f"[{_literally(BLANKS)}]*"
+        cell, blanks = reference(self.name), f"[{_literally(BLANKS)}]*"
         gaps = "|".join(map(_literally, [GAP, *self.gaps]))
-        is_filled = _apply("not", _apply("matches", cell, _constant(f"(?iu)^{blanks}(?:{gaps}){blanks}\\z")))
+        is_filled = apply("not", apply("matches", cell, constant(f"(?iu)^{blanks}(?:{gaps}){blanks}\\z")))
         trimmed = _replace(cell, f"(?s)^{blanks}(.+?){blanks}\\z", "$1")
-        is_time = self.spec.kind in (Kind.TIME, Kind.DURATION)
-        value = self._seconds(trimmed, derived) if is_time else self._folded(trimmed)
-        types = _types(is_time)
-        if is_time:
-            is_other = _apply("not", _apply("matches", trimmed, _constant(_TIME)))
-            check = SubElement(derived, "DerivedField", _types(True), name=self.bad_time)
-            check.append(_apply("if", _apply("and", is_filled, is_other), _number("1"), _number("0")))
+        value = self._seconds(trimmed, derived) if self.is_time else self._folded(trimmed)
+        if self.is_time:
+            is_other = apply("not", apply("matches", trimmed, constant(_TIME)))
+            check = SubElement(derived, "DerivedField", types(True), name=self.bad_time)
+            check.append(apply("if", apply("and", is_filled, is_other), number("1"), number("0")))
         # Without a third argument, `if` gives a missing value.
-        otherwise = [] if self.fill is None else [(_number if is_time else _constant)(self.fill)]
-        SubElement(derived, "DerivedField", types, name=self.tested).append(_apply("if", is_filled, value, *otherwise))
+        otherwise = [] if self.fill is None else [(number if self.is_time else constant)(self.fill)]
+        SubElement(derived, "DerivedField", types(self.is_time), name=self.tested).append(
+            apply("if", is_filled, value, *otherwise)
+        )
 
     def _folded(self, cell: Element) -> Element:
         if self.spec.case == "keep":
@@ -105,48 +105,19 @@ class Field:
         terms = []
         for part, (sign, digits, seconds) in _TIME_PARTS.items():
             name = f"{self.tested} {part}"
-            text = _apply(
+            text = apply(
                 "if",
-                _apply("matches", cell, _constant(_TIME)),
+                apply("matches", cell, constant(_TIME)),
                 _replace(cell, _TIME, f"{sign}\\0{digits}"),
-                _constant("0"),
+                constant("0"),
             )
-            SubElement(derived, "DerivedField", _types(True), name=name).append(text)
-            terms.append(_apply("*", Element("FieldRef", field=name), _number(str(seconds))))
-        return _apply("sum", *terms)
-
-
-def _types(is_number: bool) -> dict[str, str]:
-    return (
-        {"optype": "continuous", "dataType": "double"} if is_number else {"optype": "categorical", "dataType": "string"}
-    )
-
-
-def _apply(function: str, *arguments: Element) -> Element:
-    element = Element("Apply", function=function)
-    element.extend(arguments)
-    return element
-
-
-def _constant(text: str) -> Element:
-    """PMML4S can lose the start of a long Constant's text, but never that of an attribute."""
-    return Element("FieldRef", field=NOTHING, mapMissingTo=text)
-
-
-def _number(text: str) -> Element:
-    element = Element("Constant", dataType="double")
-    element.text = text
-    return element
-
-
-def nothing() -> Element:
-    field = Element("DerivedField", _types(False), name=NOTHING)
-    field.append(_apply("if", _apply("equal", _number("0"), _number("1")), _number("0")))
-    return field
+            SubElement(derived, "DerivedField", types(True), name=name).append(text)
+            terms.append(apply("*", reference(name), number(str(seconds))))
+        return apply("sum", *terms)
 
 
 def _replace(cell: Element, pattern: str, new: str) -> Element:
-    return _apply("replace", cell, _constant(pattern), _constant(new))
+    return apply("replace", cell, constant(pattern), constant(new))
 
 
 def _literally(text: str) -> str:
