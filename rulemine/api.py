@@ -76,11 +76,11 @@ def mining(data: Data, **options: Any) -> Learned:
     from rulemine.learners.training import read_training
 
     if all_targets := options.get("all_targets"):
-        refuse(options, ("target", "positive", "head", "missing", "diverse", "groups"), "with --all-targets")
+        refuse(options, ("target", "positive", "head", "missing", "diverse", "direction", "groups"), "with --all-targets")
     table, settings = read_training(data, options, labelled=not all_targets)
 
     from rulemine.learners.contracts import mine_contract
-    from rulemine.learners.segments import mine
+    from rulemine.learners.segments.mine import mine
 
     return Learned((mine_contract if all_targets else mine)(table, settings), table, settings)
 

@@ -121,3 +121,12 @@ POLICY_PRICE_PER_BIT, POLICY_SHARE_PER_CONDITION = 0.03, 0.01
 """In rows caught, and as a share of all that the list gains."""
 SAYS_LITTLE = 0.1
 """Decisions that avoid less than this share of the default's mistakes give way to tiers."""
+
+# Segments
+
+FINDING_EVIDENCE_PER_BIT = 0.8
+"""What a finding needs beyond the earlier ones, and each of its conditions beyond the others."""
+REFINING_ROUNDS, REFINING_BITS, REFINING_GAIN = 3, 6, 0.03
+"""A threshold moves if the rows in between differ by so many bits, and the score rises by this share."""
+NEARLY_AS_GOOD = 0.9
+"""Of the thresholds that bring this share of the best one's gain, the roundest is taken."""

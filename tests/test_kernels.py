@@ -156,7 +156,7 @@ def naive_gain(gain, statistics, cover):
     # One Newton step for the rule's points and the starting score together.
     curvature = np.array([[weights.sum() + gain.smoothing, weights.sum()], [weights.sum(), gain.assumed]])
     gradient = np.array([losses.sum(), 0])
-    return gradient @ np.linalg.solve(curvature, gradient) / 2
+    return np.sign(gradient[0]) * gradient @ np.linalg.solve(curvature, gradient) / 2
 
 
 def statistics_for(form, problem, random):

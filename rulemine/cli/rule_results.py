@@ -5,13 +5,16 @@ from rulemine.cli.results import Destination, tell
 from rulemine.reports.coverage import coverage_report, coverage_table, size_text, training_accuracy
 from rulemine.reports.grid import to_csv
 from rulemine.rules.json_form import to_json
+from rulemine.rules.model import Model
 from rulemine.rules.text_form import to_text
 
 
 def write_rules(learned: Learned, destination: Destination) -> None:
     rules, table, settings = learned
     title = f"{size_text(rules)}, counted on the training rows"
-    lines = [training_accuracy(rules)] if rules.ordered else []
+    lines = [training_accuracy(rules)] if rules.ordered and rules.model is Model.RULES else []
+    if rules.model in (Model.TIERS, Model.SUM):
+        lines = ["`rulemine evaluate` shows how well this does on new rows."]
     match destination.format:
         case "json":
             destination.write_json(to_json(rules))

@@ -45,7 +45,8 @@ def scores(
     if counts:
         p, n, positives, negatives = _parsed(counts)
         coverage = Coverage(np.array([p]), np.array([n]), positives, negatives, length, features)
-        values = {name: float(parse_score(name)(coverage)[0, 0]) for name in score or SCORES}
+        of_counts = [name for name, part in SCORES.items() if not part.traits.of_means]
+        values = {name: float(parse_score(name)(coverage)[0, 0]) for name in score or of_counts}
     else:
         invocation.refuse(["score", "length", "features"], "without --counts")
     grid = Grid(["score", "value" if counts else "definition"], list(values.items()))

@@ -125,6 +125,8 @@ class Source:
     weights: Floats
     language: Language
     jobs: int | None = 1
+    outcomes: Floats | None = None
+    """Where neighbouring values differ in these, and not only in their labels, there can be a threshold."""
 
     @property
     def threads(self) -> int | None:
@@ -166,6 +168,7 @@ def _scale_axis(column: Column, source: Source) -> ScaleAxis:
     values = column.values[rows]
     values = values if column.is_numeric else np.where(values < 0, np.nan, values)
     limit = min(max_thresholds or MAX_VALUES, MAX_VALUES - 1)
+    labels = labels if source.outcomes is None else np.unique(source.outcomes[rows], return_inverse=True)[1]
     cuts = choose_cuts(column.spec.kind, values, labels, weights, limit, source.language.keeps_runs)
     if not max_thresholds and cuts.thinned:
         log.warning("Column %r has more class boundaries than the %d that can be kept.", column.name, MAX_VALUES - 1)

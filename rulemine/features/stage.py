@@ -25,8 +25,8 @@ class Generated(NamedTuple):
 def generate(space: Space, data: Coded, signed: Floats) -> Generated:
     counter = Counter(data, space.features, signed)
     by_code = counter.counts_by_code()
-    features = join_features([space.features.compress(_at_boundary(space, by_code)), _value_sets(space, by_code)])
-    features = features.take(np.argsort(features["axis"], kind="stable"))
+    sets = value_sets(space, by_code[0], by_code.sum(axis=0))
+    features = _by_axis(space.features.compress(_at_boundary(space, by_code)), sets)
     counts = Counter(data, features, signed).count_each()
     return Generated(features, counts, (counts[0] > 0) & (counts[1] < counter.N))
 
@@ -34,6 +34,21 @@ def generate(space: Space, data: Coded, signed: Floats) -> Generated:
 def relevant_features(space: Space, data: Coded, signed: Floats) -> Features:
     features, _, relevant = generate(space, data, signed)
     return features.take(np.flatnonzero(relevant))
+
+
+def features_for_mean(space: Space, data: Coded, weights: Floats, deviations: Floats) -> Features:
+    """Any feature that divides the rows can raise a mean."""
+    rows = Counter(data, space.features, weights).counts_by_code()[0]
+    above, below = Counter(data, space.features, weights * deviations).counts_by_code()
+    features = _by_axis(space.features, value_sets(space, above - below, rows))
+    counter = Counter(data, features, weights)
+    covered = counter.count_each()[0]
+    return features.take(np.flatnonzero((covered > 0) & (covered < counter.P)))
+
+
+def _by_axis(*parts: Features) -> Features:
+    features = join_features(list(parts))
+    return features.take(np.argsort(features["axis"], kind="stable"))
 
 
 def pessimistic(data: Coded, signed: Floats) -> Coded:
@@ -57,16 +72,16 @@ def _at_boundary(space: Space, by_code: Floats) -> Mask:
     return np.asarray(~on_scale | (features["high"] <= FIRST) | (lower_fits & upper_fits))
 
 
-def _value_sets(space: Space, by_code: Floats) -> Features:
-    """With the labels ordered by precision, every start of the order, written the shorter way."""
+def value_sets(space: Space, gains: Floats, rows: Floats) -> Features:
+    """With the labels in order of their gain per row, every start of the order, written the shorter way."""
     found = []
     for number, axis, bits in space.set_axes:
-        p, n = by_code[:, space.data.offsets[number] + FIRST :][:, : axis.set_labels]
-        seen = np.flatnonzero(p + n)
-        codes = (FIRST + seen[np.argsort(-p[seen] / (p + n)[seen], kind="stable")]).tolist()
+        gain, size = (each[space.data.offsets[number] + FIRST :][: axis.set_labels] for each in (gains, rows))
+        seen = np.flatnonzero(size)
+        codes = (FIRST + seen[np.argsort(-gain[seen] / size[seen], kind="stable")]).tolist()
         for cut in range(2, len(codes) - 1):
             ways = [(len(labels), negated, labels) for negated, labels in enumerate((codes[:cut], codes[cut:]))]
-            size, negated, labels = min(ways, key=lambda way: (np.isinf(bits[way[1], way[0]]), way))
-            if size <= MAX_SET_LABELS:
-                found.append((sum(1 << code for code in labels), number, 0, 0, negated, 1, bits[negated, size]))
+            count, negated, labels = min(ways, key=lambda way: (np.isinf(bits[way[1], way[0]]), way))
+            if count <= MAX_SET_LABELS:
+                found.append((sum(1 << code for code in labels), number, 0, 0, negated, 1, bits[negated, count]))
     return np.array(found, FEATURE)

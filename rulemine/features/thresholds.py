@@ -56,7 +56,7 @@ def _roundest_by_stretch(kind: Kind | None, below: Floats, above: Floats, mass: 
     share = np.cumsum(np.minimum(np.diff(share, prepend=0), 2 / limit))
     stretch, position = np.divmod(share * (limit / share[-1] * (1 - 1e-9)), 1)
     # Of equally round ones, that nearest to the middle of its stretch is best.
-    merit = _roundness(kind, below, above) - np.abs(position - 0.5)
+    merit = roundness(kind, below, above) - np.abs(position - 0.5)
     firsts = np.flatnonzero(np.diff(stretch, prepend=-1))
     is_best = merit == np.repeat(np.maximum.reduceat(merit, firsts), np.diff(firsts, append=len(merit)))
     best = np.flatnonzero(is_best)
@@ -64,7 +64,7 @@ def _roundest_by_stretch(kind: Kind | None, below: Floats, above: Floats, mass: 
     return np.asarray(is_best)
 
 
-def _roundness(kind: Kind | None, below: Floats, above: Floats) -> Floats:
+def roundness(kind: Kind | None, below: Floats, above: Floats) -> Floats:
     """How many of a series of ever finer steps have a multiple in each gap."""
     steps: tuple[float, ...] = ROUND_SECONDS
     if kind in (Kind.NUMERIC, Kind.ORDERED):

@@ -27,6 +27,9 @@ class Counter:
     A body is a row of numbers into `features`.
     """
 
+    largest: float | None = None
+    """Of a numeric target, the largest deviation."""
+
     def __init__(self, data: Coded, features: Features, signed: Floats, jobs: int | None = 1) -> None:
         self.data, self.features, self.signed, self.jobs = data, features, signed, jobs or cores()
         self.signed_rows = SignedRows.of(signed)
@@ -35,6 +38,11 @@ class Counter:
         self.N = self.P - float(signed.sum())
         self._histogram = Histogram.of(data)
         self._stems_seen = 0
+
+    @property
+    def totals(self) -> Floats:
+        """The counts of the rule that covers every row."""
+        return np.array([[self.P], [self.N]])
 
     @property
     def cost_of_skipping(self) -> float:

@@ -48,10 +48,10 @@ def fit_budgets(optimizer: Searching, constraints: Constraints) -> None:
         optimizer.sweep(1)
     optimizer.deadline = deadline
     if rule_fee or condition_fee:
-        budgets = {"max_rules": constraints.max_rules, "max_conditions": constraints.max_conditions}
-        optimizer.objective = replace(
-            optimizer.objective, constraints=replace(optimizer.objective.constraints, **budgets)
+        limits = replace(
+            optimizer.objective.constraints, max_rules=constraints.max_rules, max_conditions=constraints.max_conditions
         )
+        optimizer.objective = replace(optimizer.objective, constraints=limits)
         for share in (1, 0.7, 0.5, 0):
             optimizer.price = price.plus(share * condition_fee, share * rule_fee)
             optimizer.make_pass()

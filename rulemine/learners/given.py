@@ -5,7 +5,7 @@ import math
 
 from rulemine.errors import InputError, unknown
 from rulemine.learners.task import Task
-from rulemine.rules.model import Condition, Model, Op, Rule
+from rulemine.rules.model import Condition, Model, Op, Rule, RuleSet
 from rulemine.rules.writing import prediction_text
 
 log = logging.getLogger(__name__)
@@ -55,5 +55,5 @@ def class_of(task: Task, rule: Rule, head: Condition | None = None) -> int:
             spec.key(prediction_text(each.opposite())): 1 - place for place, each in enumerate(task.classes.heads)
         }
     if spec.key(name) not in places:
-        raise unknown("class", name, task.classes.names, task.settings.start and task.settings.start.place_of(rule))
+        raise unknown("class", name, task.classes.names, (task.settings.start or RuleSet(())).place_of(rule))
     return places[spec.key(name)]

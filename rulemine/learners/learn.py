@@ -11,6 +11,7 @@ from rulemine.learners.additive.model import learn_sum
 from rulemine.learners.assembly import Outcome
 from rulemine.learners.decision_list.model import learn_decisions
 from rulemine.learners.given import given_rules
+from rulemine.learners.leaks import point_out_leaks
 from rulemine.learners.policies import learn_flags, with_flag
 from rulemine.learners.presets import LEARN
 from rulemine.learners.remarks import remark_on, saved_share
@@ -35,6 +36,8 @@ def learn(table: Table, settings: Settings) -> RuleSet:
     if task.settings.optimize and time.monotonic() > task.settings.deadline and not rules.stopped_by:
         log.warning("The search was stopped by its --time-limit, and gave the best that it had found.")
         rules = replace(rules, stopped_by="time-limit")
+    if rules.rules:
+        point_out_leaks(task, task.problem, rules.body_columns)
     remark_on(rules, task, is_chance)
     return rules
 

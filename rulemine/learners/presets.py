@@ -29,10 +29,9 @@ class Recipe:
 
 
 LEARN = Recipe("The default of learn", tests_for_chance=True)
-MINE = Recipe(
-    "The default of mine",
-    {"search": "opus", "score": "wracc", "max_length": 3, "max_thresholds": 15, "optimize": False},
-)
+_MINING = {"score": "wracc", "max_length": 3, "max_thresholds": 15, "optimize": False}
+FINDINGS = Recipe("The default of mine", _MINING | {"search": "beam(width=10)", "diverse": True})
+BEST_RULES = Recipe("mine with an exact search, or with --no-diverse", _MINING | {"search": "opus", "diverse": False})
 
 PRESETS = {
     "aq": Recipe(

@@ -12,7 +12,7 @@ from rulemine.data.table import Floats, Indices, Mask
 from rulemine.features.space import Space, stratified_sample
 from rulemine.features.stage import pessimistic, relevant_features
 from rulemine.kernels.bitsets import intersect
-from rulemine.kernels.codes import Bits, Coded, Codes, Features, exact, pad, to_bits
+from rulemine.kernels.codes import Bits, Coded, Codes, Features, exact, pad, to_bits, to_mask
 from rulemine.kernels.counter import Counter
 
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
@@ -91,6 +91,9 @@ class Problem:
         cover = np.empty_like(self.every_row)
         intersect(self.data.codes, body, np.arange(len(body)), self.every_row, cover)
         return cover
+
+    def mask(self, body: Features) -> Mask:
+        return to_mask(self.cover(body))
 
     def signed_weights(self, head: int) -> Floats:
         """For one class against the rest."""

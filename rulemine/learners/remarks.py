@@ -9,8 +9,6 @@ from rulemine.rules.model import Model, RuleSet
 
 log = logging.getLogger(__name__)
 
-GIVEAWAY = 0.02
-"""One column gives the class away if it leaves less than this share of the default's mistakes."""
 RARE = 0.25
 """A class is rare if it has less than this share of the rows of the largest."""
 FEW_CASES = 20
@@ -55,9 +53,6 @@ def _why_no_rule(rules: RuleSet, task: Task, is_chance: bool) -> str:
 
 def _remark_on_decisions(rules: RuleSet, task: Task) -> None:
     totals, rare = task.totals, task.class_of_interest
-    if len(rules.body_columns) == 1 and totals.sum() - totals.max() >= 10 and saved_share(rules, task) >= 1 - GIVEAWAY:
-        name = rules.body_columns[0]
-        log.warning(f"Column {name!r} alone gives the class away. If it is not known beforehand, --ignore it.")
     caught = sum(rule.known_counts.p for rule in rules.with_default if rule.head == task.classes.heads[rare])
     is_plain = task.settings.risk is None and not task.settings.given.keys() & {"min_precision", "max_coverage"}
     if is_plain and FEW_CASES <= totals[rare] < RARE * totals.max() and caught < totals[rare] / 2:

@@ -25,11 +25,13 @@ def constraints_of(settings: Settings) -> Constraints:
     )
 
 
-def searcher_for(settings: Settings, space: Space, budget: float = math.inf, top: int = 1) -> Searcher:
+def searcher_for(
+    settings: Settings, space: Space, budget: float = math.inf, top: int = 1, of_means: bool = False
+) -> Searcher:
     """`budget` is the default for an exact search. Others get a multiple of it, or need none."""
     strategy = choose_strategy(settings.search, settings.refine)
     goal = Goal(
-        parse_score(settings.score),
+        parse_score(settings.score, of_means),
         constraints_of(settings),
         top=top,
         refine=settings.refine,

@@ -13,7 +13,7 @@ from rulemine.errors import InputError
 from rulemine.features.missing import STRATEGIES, Training, Treatment
 from rulemine.features.sharpening import sharpened
 from rulemine.features.space import Language, Source, build_space, stratified_sample
-from rulemine.kernels.codes import exact, pad
+from rulemine.kernels.codes import exact, join_features, pad
 from rulemine.learners.classes import Classes, class_of_interest, classes_of, cost_matrix
 from rulemine.learners.imputation import model_columns
 from rulemine.learners.problem import Entry, Problem, sampling_weights
@@ -79,7 +79,9 @@ class Task:
             rows = stratified_sample(labels, tuning.MOST_ROWS)
             log.info("Learning from a sample of %s rows, and counting on all.", f"{len(rows):,}")
             table, labels, weights = table.take(rows), labels[rows], weights[rows] * sampling_weights(labels, rows)
-        return Source(table, labels, exact(weights), self._language(), settings.jobs)
+        # An exact search for a mean needs the thresholds inside a band too.
+        outcomes = table.columns[self.target].values if self.scale and not settings.optimize else None
+        return Source(table, labels, exact(weights), self._language(), settings.jobs, outcomes)
 
     @cached_property
     def problem(self) -> Problem:
@@ -108,9 +110,9 @@ class Task:
         """All the rows, with every class boundary near the rules' thresholds unless the user has limited those."""
         if "max_thresholds" in self.settings.given:
             return self.problem, entries
-        space, bodies = sharpened(self.problem.space, self.source, [entry.body for entry in entries])
-        moved = [entry._replace(body=body) for entry, body in zip(entries, bodies, strict=True)]
-        return replace(self.problem, space=space, data=space.data), moved
+        finer = sharpened(self.problem.space, self.source, join_features([entry.body for entry in entries]))
+        moved = [entry._replace(body=finer.recoded(entry.body)) for entry in entries]
+        return replace(self.problem, space=finer.space, data=finer.space.data), moved
 
     @cached_property
     def constraints(self) -> Constraints:

@@ -48,7 +48,12 @@ NO_TEST = Chance()
 
 def p_value(counts: Counts, tries_bits: float) -> float:
     """Of Fisher's exact test, times the 2**tries_bits rules that could as well have been found (Bonferroni)."""
-    return float(2 ** min(0.0, tries_bits - fisher_bits(counts)))
+    return corrected(fisher_bits(counts), tries_bits)
+
+
+def corrected(bits: float, tries_bits: float) -> float:
+    """The p-value of 2**-bits, times the tries. It stops short of 0, which no chance is."""
+    return max(float(2 ** min(0.0, tries_bits - bits)), 1e-300)
 
 
 def effective_share(weights: Floats) -> float:

@@ -25,6 +25,8 @@ class Constraints:
     """The share of its whole class that a rule has to cover."""
     min_precision: float = 0
     significance: float | None = None
+    beats_prior: bool = False
+    """A rule's rows have to be better than all the rows are."""
 
     @property
     def limit_counts(self) -> bool:
@@ -55,6 +57,8 @@ class Constraints:
             admitted &= c.p >= self.min_precision * (c.p + c.n) - ROUNDING
         if self.significance:
             admitted &= evidence(c) >= evidence_needed(self.significance)
+        if self.beats_prior:
+            admitted &= c.gain > ROUNDING
         return np.asarray(admitted)
 
     def within_budgets(self, rules: Iterable[Rule]) -> set[Rule]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rulemine.data.table import Floats, Mask
-from rulemine.objectives.chance import effective_share
+from rulemine.objectives.chance import corrected, effective_share
 
 BINS = 256
 STEPS = 40
@@ -35,7 +35,7 @@ class MeanTest:
     def p_value(self, cover: Mask, tries_bits: float) -> float:
         """Times the 2**tries_bits rules that could as well have been found."""
         weights = self.weights[cover]
-        inside, share = np.bincount(self.bins[cover], weights, len(self.sizes)), self.share
+        inside, share = np.bincount(self.bins[cover], weights, len(self.sizes)).astype(float), self.share
         if share != 1:
             # A few heavy rows in a cover make it worth less than the table at large.
             share = min(share, float(weights.sum() / (weights @ weights or 1)))
@@ -45,7 +45,7 @@ class MeanTest:
         rate = rows / total
         log_choices = math.lgamma(total + 1) - math.lgamma(rows + 1) - math.lgamma(total - rows + 1)
         nats = log_choices - share * self._least_log_loss(inside, math.log(rate / (1 - rate)))
-        return float(2 ** min(0.0, tries_bits + 1 - nats / math.log(2)))
+        return corrected(nats / math.log(2), tries_bits + 1)
 
     def _least_log_loss(self, inside: Floats, intercept: float) -> float:
         """By Newton steps that are halved until they help. Stopping early only makes the bound looser."""

@@ -102,7 +102,7 @@ class SearchStage(Options):
 
     search: str = option(
         Takes.TEXT,
-        "With parameters in brackets: 'beam(width=20)'. Default: hill-climbing, and opus in mine.",
+        "With parameters in brackets: 'beam(width=20)'. Default: hill-climbing, and beam in mine.",
         "NAME",
         "hill-climbing",
         registry="rulemine.search.strategies:SEARCHES",
@@ -189,8 +189,18 @@ class Model(Options):
 class Segments(Options):
     """What to find"""
 
-    top: int = option(Takes.WHOLE_NUMBER, "Rules for each class. Default: 10.", "K", 10, low=1, high=100_000)
-    diverse: bool = option(Takes.NOTHING, "Leave out near copies of better rules.")
+    top: int = option(
+        Takes.WHOLE_NUMBER, "Rules for each class, or for a number. Default: 10.", "K", 10, low=1, high=100_000
+    )
+    direction: str = option(
+        Takes.TEXT,
+        "Of a numeric target, the means to look for. Default: both.",
+        default="both",
+        choices=("high", "low", "both"),
+    )
+    diverse: bool | None = option(
+        Takes.YES_OR_NO, "Different findings, and not the very best rules. Default: on, unless --search is exact."
+    )
     all_targets: bool = option(Takes.NOTHING, "Find the rules that hold between the columns, for check.")
 
 

@@ -1,14 +1,16 @@
 """Rules with their counts."""
 
-from rulemine.reports.grid import Count, Grid, Rows
-from rulemine.rules.model import RuleSet
-from rulemine.rules.writing import condition_text, count_text, prediction_text, rule_text
+from rulemine.reports.grid import Amount, Cell, Count, Grid, Rows
+from rulemine.rules.model import Model, Rule, RuleSet, Summary
+from rulemine.rules.writing import condition_text, count_text, opening_of_default, prediction_text, rule_text
 
 SHOWN_RULES = 30
 
 
 def coverage_report(rules: RuleSet) -> Grid:
     """Everything, for CSV."""
+    if rules.is_numeric:
+        return _numbers_report(rules)
     columns = [
         "id",
         "rule",
@@ -38,22 +40,57 @@ def coverage_report(rules: RuleSet) -> Grid:
             rule.p_value,
         )
         rows.append([rules.id_of(place), text, *map(Count, counts), *figures])
-    return Grid(columns, rows)
+    if rules.model is Model.SUM:
+        return Grid(
+            [*columns, "points"], [[*row, rule.points] for row, rule in zip(rows, rules.with_default, strict=True)]
+        )
+    stated = [f"p_{prediction_text(head)}" for head in rules.classes]
+    return Grid(
+        [*columns, *stated], [[*row, *rule.probabilities] for row, rule in zip(rows, rules.with_default, strict=True)]
+    )
+
+
+def _numbers_report(rules: RuleSet) -> Grid:
+    is_mined = rules.model is Model.MEANS
+    rows: Rows = []
+    for place, rule in enumerate(rules.with_default):
+        summary = rule.summary or (rule.points, None, None, None)
+        figures = [*summary, rule.score, rule.p_value] if is_mined else [rule.points]
+        rows.append([rules.id_of(place), rule_text(rule, rules), Count(rule.known_counts.p), *figures])
+    return Grid(["id", "rule", "rows", *([*Summary._fields, "score", "p_value"] if is_mined else ["points"])], rows)
 
 
 def coverage_table(rules: RuleSet, title: str) -> Grid:
     """What fits a terminal of 80 columns."""
-    is_mined = any(rule.p_value is not None for rule in rules.rules)
-    rows: Rows = []
-    for place, rule in enumerate(rules.with_default):
-        counts = rule.known_counts
-        head = prediction_text(rule.head) if rules.target else condition_text(rule.head, {})
-        figures = Count(counts.p), Count(counts.n), counts.precision, counts.recall, rule.score
-        ending = (counts.lift, rule.p_value) if is_mined else (counts.complete, counts.consistent)
-        rows.append(["else" if rule is rules.default else place + 1, head, *figures, *ending])
-    last = ("lift", "p-value") if is_mined else ("complete", "consistent")
-    grid = Grid(["#", "then", "P̂", "N̂", "precision", "recall", "score", *last], rows, title)
-    return grid.head(SHOWN_RULES, "--format csv has them all.")
+    figures = [_shown_figures(rule, rules) for rule in rules.with_default]
+    ids = [*range(1, len(rules.rules) + 1), opening_of_default(rules).lower()]
+    rows: Rows = [[number, *each.values()] for number, each in zip(ids, figures, strict=False)]
+    if rules.model is Model.SUM:
+        rows.insert(0, rows.pop())
+    return Grid(["#", *figures[0]], rows, title).head(SHOWN_RULES, "--format csv has them all.")
+
+
+def _shown_figures(rule: Rule, rules: RuleSet) -> dict[str, Cell]:
+    counts = rule.known_counts
+    if rule.summary:
+        mean, median, difference, share = rule.summary
+        amounts = {"mean": Amount(mean), "median": Amount(median), "difference": Amount(difference)}
+        return {"rows": Count(counts.p), **amounts, "share of total": share, "p-value": rule.p_value}
+    points = None if rule.points is None else Amount(rule.points)
+    if rules.is_numeric:
+        return {"points": points, "rows": Count(counts.p), "share of rows": counts.recall}
+    head = prediction_text(rule.head) if rules.target else condition_text(rule.head, {})
+    counted: dict[str, Cell] = {"P̂": Count(counts.p), "N̂": Count(counts.n)}
+    if rules.model is Model.SUM:
+        return {"for": head, "points": points, **counted, "observed": counts.precision, "lift": counts.lift}
+    if rules.model is Model.TIERS:
+        stated, first = rule.probabilities[rules.classes.index(rule.head)], rules.with_default[0].known_counts
+        share = (counts.p + counts.n) / (first.P + first.N)
+        return {"class": head, "stated": stated, "observed": counts.precision, **counted, "share of rows": share}
+    figures = {"then": head, **counted, "precision": counts.precision, "recall": counts.recall, "score": rule.score}
+    if any(each.p_value is not None for each in rules.rules[:1]):
+        return figures | {"lift": counts.lift, "p-value": rule.p_value}
+    return figures | {"complete": counts.complete, "consistent": counts.consistent}
 
 
 def size_text(rules: RuleSet) -> str:

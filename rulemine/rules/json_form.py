@@ -77,6 +77,8 @@ def _figures(rule: Rule, rules: RuleSet) -> Json:
         figures |= rule.summary._asdict() if rule.summary else {}
     else:
         figures["lift"] = rule.counts.lift if rule.counts else None
+    if rule.p_value is not None:
+        figures["may_be_chance"] = rule.may_be_chance
     if rule.probabilities:
         figures["probabilities"] = dict(zip(map(prediction_text, rules.classes), rule.probabilities, strict=True))
     if rule.points is not None:

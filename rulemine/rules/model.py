@@ -146,6 +146,8 @@ class Flag(NamedTuple):
     threshold: float
 
 
+FINDING_LEVEL = 0.05
+"""A mined rule with a corrected p-value above this may be chance."""
 DOUBLING = 10
 """The points that double the odds, unless a sum says otherwise."""
 
@@ -173,6 +175,10 @@ class Rule:
     points: float | None = None
     """What it adds to a sum. For the start of a numeric sum and for a mean, it is the number itself."""
     summary: Summary | None = field(default=None, compare=False)
+
+    @property
+    def may_be_chance(self) -> bool:
+        return self.p_value is not None and self.p_value > FINDING_LEVEL
 
     @property
     def known_counts(self) -> Counts:

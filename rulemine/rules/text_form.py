@@ -22,7 +22,7 @@ from rulemine.rules.writing import (
     value_text,
 )
 
-BODY_WIDTH = 64
+BODY_WIDTH, LINE_WIDTH = 64, 104
 
 
 def to_text(rules: RuleSet) -> str:
@@ -109,7 +109,7 @@ def _laid_out(rules: RuleSet) -> Iterator[str]:
         lines[-1] = (lines[-1][0], rule)
     if rules.default:
         lines.insert(0 if rules.model is Model.SUM else len(lines), (rule_text(rules.default, rules), rules.default))
-    longest = min(2 * BODY_WIDTH, max((width(text) for text, rule in lines if rule), default=0))
+    longest = max((width(text) for text, rule in lines if rule and width(text) <= LINE_WIDTH), default=0)
     for text, ended in lines:
         if ended and ended.counts:
             text = f"{_padded(text, longest)}  # {_counts_text(ended, rules)}"
@@ -118,7 +118,8 @@ def _laid_out(rules: RuleSet) -> Iterator[str]:
 
 def _counts_text(rule: Rule, rules: RuleSet) -> str:
     p, n, positives, negatives = map(count_text, rule.known_counts)
-    return f"{p} of {positives} rows" if rules.is_numeric else f"P̂ {p}, N̂ {n} (P {positives}, N {negatives})"
+    text = f"{p} of {positives} rows" if rules.is_numeric else f"P̂ {p}, N̂ {n} (P {positives}, N {negatives})"
+    return f"{text}; may be chance" if rule.may_be_chance else text
 
 
 def _wrapped(rule: Rule, specs: Specs) -> list[str]:

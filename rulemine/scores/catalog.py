@@ -1,13 +1,14 @@
 """Every score. Higher is better. q is precision, π the prior, c coverage, and T is P + N."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from rulemine.data.table import Floats
 from rulemine.registry import Function, Registry, Within
-from rulemine.scores.coverage import Coverage, binary_entropy, log_choose, ratio, times_log
+from rulemine.scores.coverage import Coverage, MeanCoverage, binary_entropy, log_choose, ratio, times_log
 
 Share = Annotated[float, Within(0, 1)]
 Amount = Annotated[float, Within(0)]
@@ -21,21 +22,27 @@ class ScoreTraits(NamedTuple):
     monotone: bool
     bound: Callable[..., Floats] | None
     stepwise: bool
+    of_means: bool
 
 
 SCORES = Registry[ScoreTraits]("score")
 
 
 def score(
-    *, monotone: bool = False, bound: Callable[..., Floats] | None = None, stepwise: bool = False
+    *,
+    monotone: bool = False,
+    bound: Callable[..., Floats] | None = None,
+    stepwise: bool = False,
+    of_means: bool = False,
 ) -> Callable[[Function], Function]:
     """Register a score.
 
     No specialisation of a rule may beat the score's `bound`, which by default is its value at (p, 0).
     A `monotone` score never falls with p nor rises with n, which lets exact searches prune more.
     A `stepwise` score compares a rule with the one that it refines.
+    A score `of_means` is for a numeric target. It takes a `MeanCoverage`, and needs a `bound`.
     """
-    return SCORES.add(ScoreTraits(monotone, bound, stepwise))
+    return SCORES.add(ScoreTraits(monotone, bound, stepwise, of_means))
 
 
 EQUIVALENCES = (
@@ -263,3 +270,29 @@ def mdl(c: Coverage) -> Floats:
 def mml(c: Coverage) -> Floats:
     """Like mdl, with Wallace and Freeman's message length of a binomial"""
     return _negated_bits(c, _binomial_message)
+
+
+def _mean_shift_bound(c: MeanCoverage, *, a: float) -> Floats:
+    """Of m rows with the excess s: s is at most `above`, s/√m at most √`squares`, and s/m at most `largest`."""
+    if a >= 0.5:
+        return np.asarray(c.above ** (2 * a - 1) * c.squares ** (1 - a) / c.P**a * (1 + 1e-9))
+    highest = np.where(c.above > 0, c.largest, 0)
+    return np.asarray(c.squares**a * highest ** (1 - 2 * a) / c.P**a * (1 + 1e-9))
+
+
+@score(of_means=True, bound=_mean_shift_bound)
+def mean_shift(c: MeanCoverage, *, a: Share = 0.5) -> Floats:
+    """For a number: cᵃ·d, where d is how many standard deviations the rows' mean lies from that of all"""
+    return np.asarray((c.p / c.P) ** a * ratio(c.excess, c.p))
+
+
+@score(of_means=True, bound=partial(_mean_shift_bound, a=1))
+def impact(c: MeanCoverage) -> Floats:
+    """For a number: c·d, how much the rows move the mean of all"""
+    return mean_shift(c, a=1)
+
+
+@score(of_means=True, bound=partial(_mean_shift_bound, a=0))
+def mean_difference(c: MeanCoverage) -> Floats:
+    """For a number: d alone, which needs --min-positives to keep the segments from being tiny"""
+    return mean_shift(c, a=0)

@@ -77,7 +77,16 @@ def _is_well_joined(term: re.Match[str], is_first: bool) -> bool:
     return bool(term["comma"] or term["signs"])
 
 
-def parse_score(text: str) -> Score:
+def _checked(part: Component[ScoreTraits], of_means: bool) -> Component[ScoreTraits]:
+    if part.traits.of_means == of_means or part.name == "length":
+        return part
+    if not of_means:
+        raise InputError(f"{part.name} scores the means of a number, and not classes.", "--score", "Choose another.")
+    names = ", ".join(name for name, each in SCORES.items() if each.traits.of_means)
+    raise InputError(f"{part.name} scores classes, and the target is a number.", "--score", f"Choose from {names}.")
+
+
+def parse_score(text: str, of_means: bool = False) -> Score:
     text = text.lower().replace("−", "-").replace("×", "*").replace("·", "*")
     levels: list[list[Term]] = [[]]
     at = 0
@@ -91,7 +100,7 @@ def parse_score(text: str) -> Score:
             weight = -weight
         if term["comma"]:
             levels.append([])
-        levels[-1].append(Term(weight, SCORES.bind(term["name"], term["arguments"])))
+        levels[-1].append(Term(weight, _checked(SCORES.bind(term["name"], term["arguments"]), of_means)))
         if (at := term.end()) == len(text):
             return Score(tuple(map(tuple, levels)))
     raise InputError(f"it has more terms than the limit of {MAX_TERMS}.", "--score", "Shorten it.")

@@ -36,8 +36,37 @@ class Coverage:
         return ratio(self.p, self.p + self.n)
 
     @property
+    def gain(self) -> Floats:
+        """How much better the rows are than all the rows, on average."""
+        return self.precision - self.prior
+
+    @property
     def share(self) -> Floats:
         return ratio(self.p + self.n, self.total)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeanCoverage(Coverage):
+    """Of a numeric target, in standard deviations from its mean.
+
+    Every row is a positive, so p counts the rows. n adds up how far they fall short of the largest value: as with
+    negatives, a condition that does not lower it cannot raise the mean.
+    """
+
+    above: Floats
+    below: Floats
+    """The sums of the deviations above the mean, and of those below it."""
+    squares: Floats
+    """The sum of the squares of those above it."""
+    largest: float
+
+    @property
+    def excess(self) -> Floats:
+        return self.above - self.below
+
+    @property
+    def gain(self) -> Floats:
+        return ratio(self.excess, self.p)
 
 
 def ratio(above: ArrayLike, below: ArrayLike) -> Floats:

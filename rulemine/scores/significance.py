@@ -8,12 +8,26 @@ import numpy as np
 from rulemine.data.table import Floats
 from rulemine.rules.model import Counts
 from rulemine.scores.catalog import j_measure
-from rulemine.scores.coverage import Coverage, log_choose
+from rulemine.scores.coverage import Coverage, MeanCoverage, binary_entropy, log_choose, ratio
 
 
 def evidence(c: Coverage) -> Floats:
     """The log-likelihood ratio in bits of a rule's own precision to the prior; negative if it is lower."""
+    if isinstance(c, MeanCoverage):
+        return ratio(c.excess * np.abs(c.excess), c.p) / (2 * math.log(2))
     return j_measure(c) * c.total
+
+
+def contrast(part: Coverage, whole: Coverage) -> Floats:
+    """The log-likelihood ratio in bits that some of a rule's rows differ from its others, in either direction."""
+    if isinstance(part, MeanCoverage) and isinstance(whole, MeanCoverage):
+        excess = part.excess - part.p * ratio(whole.excess, whole.p)
+        return ratio(excess**2, part.p * (1 - ratio(part.p, whole.p))) / (2 * math.log(2))
+
+    def bits(p: Floats, n: Floats) -> Floats:
+        return (p + n) * binary_entropy(ratio(p, p + n))
+
+    return bits(whole.p, whole.n) - bits(part.p, part.n) - bits(whole.p - part.p, whole.n - part.n)
 
 
 def evidence_of_one(p: float, n: float, prior: float) -> float:

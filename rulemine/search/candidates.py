@@ -21,7 +21,7 @@ class Candidates:
     stem: Integers
     added: Integers
     counts: Floats
-    """p and n, in two rows."""
+    """p and n in the first two rows, and for a number its further sums."""
     length: Integers
     value: Floats
     """The score, with a row for each of its levels."""

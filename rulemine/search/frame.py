@@ -18,7 +18,7 @@ from rulemine.kernels.codes import NONE, Integers
 from rulemine.objectives.chance import NO_TEST, Chance
 from rulemine.objectives.constraints import Constraints
 from rulemine.scores.combination import Score
-from rulemine.scores.coverage import Coverage
+from rulemine.scores.coverage import Coverage, MeanCoverage
 from rulemine.scores.significance import evidence
 from rulemine.search.candidates import Candidates
 from rulemine.search.leaders import Leaders
@@ -61,6 +61,13 @@ class Goal:
         return self.constraints.max_length
 
 
+def coverage_of(counter: "Counter", counts: Floats, length: Integers | int = 1, choices: int = 1) -> Coverage:
+    shared = counts[0], counts[1], counter.P, counter.N, length, choices
+    if counter.largest is None:
+        return Coverage(*shared)
+    return MeanCoverage(*shared, above=counts[2], below=counts[3], squares=counts[4], largest=counter.largest)
+
+
 class Frame:
     def __init__(
         self,
@@ -80,13 +87,13 @@ class Frame:
         self.seen: set[int] = set()
 
     def empty_rule(self) -> Candidates:
-        zero, counts = np.zeros(1, np.int64), np.array([[self.counter.P], [self.counter.N]])
+        zero, counts = np.zeros(1, np.int64), self.counter.totals
         value = self.goal.score(self.coverage(counts, zero))
         stems, added = np.zeros((1, 0), np.int64), np.full(1, NONE, np.int64)
         return Candidates(stems, stem=zero, added=added, counts=counts, length=zero, value=value)
 
     def coverage(self, counts: Floats, length: Integers) -> Coverage:
-        return Coverage(counts[0], counts[1], self.counter.P, self.counter.N, length, self.goal.choices)
+        return coverage_of(self.counter, counts, length, self.goal.choices)
 
     def spend(self, rules: float) -> None:
         """Charge the budget. The first step is always made, so that there is a best rule so far."""

@@ -54,7 +54,7 @@ class Leaders:
             places = rules.ranking(count)
             batch = rules[places]
             keys = np.vstack([-batch.value, -batch.p, batch.length]).T.tolist()
-            for key, body, (p, n) in zip(keys, batch.bodies.tolist(), batch.counts.T.tolist(), strict=True):
+            for key, body, (p, n) in zip(keys, batch.bodies.tolist(), batch.counts[:2].T.tolist(), strict=True):
                 features = tuple(feature for feature in body if feature != NONE)
                 found = Found((*key, len(features), *sorted(features)), features, p, n)
                 if len(self.rules) == self.size and found.rank >= self.rules[-1].rank:

@@ -34,6 +34,8 @@ def learn_sum(task: Task, given: list[Rule]) -> Outcome:
     optimizer = finished_sum(task, shaped)
     if task.scale:
         _believe_explained_extremes(task, task.scale, optimizer)
+    for card in optimizer.cards:
+        card.merge_copies()
     unit, decimals = POINTS_PER_NAT, 0
     if task.scale:
         unit = task.scale.spread
@@ -114,7 +116,7 @@ def _by_column(task: Task, rules: list[Rule], weights: list[float]) -> list[Rule
     """Each rule begins with its weightiest column, and stands with the others that do. Thresholds rise."""
     importance: Counter[str] = Counter()
     for rule, weight in zip(rules, weights, strict=True):
-        importance.update({condition.columns[0]: weight / len(rule.body) for condition in rule.body})  # type: ignore[arg-type]
+        importance.update({condition.columns[0]: weight / len(rule.body) for condition in rule.body})
     rank = {name: place for place, (name, _) in enumerate(importance.most_common())}
     heads = {head: place for place, head in enumerate(task.classes.heads)}
 

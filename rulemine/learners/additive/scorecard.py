@@ -69,7 +69,7 @@ class Scorecard:
     def refit(self, residuals: Floats) -> float:
         """Take a Newton step, and give its full length. On a rare class that could overshoot without end."""
         gradient = add_up_covers(self.covers, self.covers[0], residuals) - self.shrinkages() * self.points
-        step = np.linalg.solve(self._curvature(), gradient)
+        step = np.asarray(np.linalg.solve(self._curvature(), gradient), float)
         self.move(slice(None), self._damped(step))
         return float(np.abs(step).max())
 
@@ -98,10 +98,29 @@ class Scorecard:
             points[worst] = 0
         if len(kept) < len(points):
             self.move(slice(None), points - self.points)
-            self.terms = [self.terms[place] for place in kept]
-            self.covers, self.points = self.covers[kept], self.points[kept]
-            self.overlaps = self.overlaps[np.ix_(kept, kept)]
+            self._keep(kept)
             self.converge()
+
+    def merge_copies(self) -> None:
+        """Shrinkage is less on two halves than on the whole, so a rule can come twice, or with its complement."""
+        first_with: dict[bytes, tuple[int, int]] = {}
+        kept = []
+        for place, cover in enumerate(self.covers):
+            if cover.tobytes() not in first_with or self.terms[place].given is not None:
+                kept.append(place)
+                if not self.terms[place].is_fixed:
+                    first_with |= {cover.tobytes(): (place, 1), (self.covers[0] & ~cover).tobytes(): (place, -1)}
+                continue
+            first, sign = first_with[cover.tobytes()]
+            self.points[first] += sign * self.points[place]
+            if sign < 0:
+                self.points[0] += self.points[place]
+        self._keep(kept)
+
+    def _keep(self, places: list[int]) -> None:
+        self.terms = [self.terms[place] for place in places]
+        self.covers, self.points = self.covers[places], self.points[places]
+        self.overlaps = self.overlaps[np.ix_(places, places)]
 
     def derivatives_without(self, place: int) -> tuple[Floats, Floats]:
         """As they would be if a rule had no points."""

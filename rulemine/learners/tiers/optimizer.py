@@ -22,7 +22,7 @@ NO_HEAD = 2**16 - 2
 def keep_limits(class_weights: Floats, constraints: Constraints, interest: int) -> Mask:
     """For each tier but the last, whether it has rows and its counts keep the limits. A low risk can be significant."""
     reaching = np.cumsum(class_weights[::-1], axis=0)[::-1]
-    is_kept = class_weights[:-1].any(axis=1)
+    is_kept = class_weights[:-1].sum(axis=1) > 0
     for place, weights in enumerate(class_weights[:-1] if constraints.limit_counts else ()):
         head = interest if len(weights) <= 2 else int(weights.argmax())
         p, positives = weights[head], reaching[place, head]

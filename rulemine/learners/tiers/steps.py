@@ -4,7 +4,6 @@ A sum is learned first, as a teacher. Each row then counts partly for its own cl
 sum expects, so that the tiers follow the risk and not the luck of single rows.
 """
 
-
 import numpy as np
 
 from rulemine import progress, tuning
