@@ -93,6 +93,9 @@ SQUARED_SHRINKAGE, LARGE_DEVIATIONS = 60.0, 3.0
 """The curvature that pulls small points to zero, and the size from which points are believed more and more."""
 SHRINKAGE_BY_NOISE = 16
 """A numeric sum is shrunk by at most this, times the variance of its errors over the mean square of its points."""
+CLEAR_EVIDENCE_PER_BIT = 1.3
+CLEAR_GAP = 6
+"""The rules that beat chance, times the logarithm of the least margin by which they do, from which no others stay."""
 FEWEST_ROWS = 10
 """A rule of a sum covers about so many rows at least."""
 TERM_LENGTH = 4
@@ -128,5 +131,7 @@ FINDING_EVIDENCE_PER_BIT = 0.8
 """What a finding needs beyond the earlier ones, and each of its conditions beyond the others."""
 REFINING_ROUNDS, REFINING_BITS, REFINING_GAIN = 3, 6, 0.03
 """A threshold moves if the rows in between differ by so many bits, and the score rises by this share."""
+ROUNDING_BITS = 4
+"""The evidence that a finding may give up for a rounder threshold."""
 NEARLY_AS_GOOD = 0.9
 """Of the thresholds that bring this share of the best one's gain, the roundest is taken."""

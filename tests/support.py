@@ -11,12 +11,14 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from rulemine.cli.main import rulemine
+from rulemine.scores.catalog import SCORES
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
 INPUTS = ROOT / "tests" / "inputs"
 FAULTS = ROOT / "tests" / "faults"
 CORONARY = SAMPLES / "coronary.csv"
+SCORES_OF_COUNTS = [name for name, each in SCORES.items() if not each.traits.of_means]
 COMMAND = [sys.executable, "-m", "rulemine"]
 
 

@@ -9,7 +9,7 @@ import pytest
 from support import run, write, write_rows
 
 import rulemine
-from rulemine.learners.presets import MINE
+from rulemine.learners.presets import BEST_RULES
 from rulemine.learners.task import prepare
 from rulemine.learners.training import read_training
 from rulemine.objectives.chance import effective_share, p_value
@@ -53,7 +53,7 @@ def test_p_values_hold_on_noise(options):
 
 def test_the_shares_of_the_error_rate_add_up_to_no_more_than_all_of_it():
     table, settings = read_training(pa.table(noise(0, 200)), {"use": ("x0", "of2", "of6"), "max_thresholds": 3})
-    space = prepare(table, settings.following(MINE)).problem.space
+    space = prepare(table, settings.following(BEST_RULES)).problem.space
     ((_, _, set_bits),) = space.set_axes
     sets = np.zeros(2 * (15 + 20 + 15), space.features.dtype)
     sets["bits"] = [

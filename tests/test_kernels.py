@@ -87,7 +87,9 @@ def test_binning(values, starts):
 def random_problem(random, rows=70, classes=3, set_axes=()):
     data, features = random_data(random, rows, axes=4)
     features["size"], features["bits"] = 1, random.integers(1, 5, len(features))
-    space = SimpleNamespace(features=features[np.argsort(features["axis"], kind="stable")], set_axes=set_axes)
+    space = SimpleNamespace(
+        features=features[np.argsort(features["axis"], kind="stable")], set_axes=set_axes, column_bits=1
+    )
     labels, weights = random.integers(classes, size=rows, dtype=np.int32), random.choice([0.5, 1, 2], rows)
     return Problem(space, data, pad(labels), pad(weights), classes)
 
@@ -207,7 +209,7 @@ def test_the_value_set_is_the_best_of_all_subsets(seed):
     random, rows = np.random.default_rng(seed), 120
     codes, labels = random.integers(2, 8, rows).astype(np.uint16), random.integers(2, size=rows, dtype=np.int32)
     features = np.array([(0, 0, code, code + 1, False, 1, 0) for code in range(2, 8)], FEATURE)
-    space = SimpleNamespace(features=features, set_axes=[(0, None, np.zeros((2, SET_CODES)))])
+    space = SimpleNamespace(features=features, set_axes=[(0, None, np.zeros((2, SET_CODES)))], column_bits=1)
     problem = Problem(space, Coded(pad(codes)[None], np.array([0, 9], np.uint32)), pad(labels), pad(np.ones(rows)), 2)
     statistics, gain = statistics_for(FIXED_ANSWER, problem, random)
     subsets = (subset for size in range(1, 7) for subset in itertools.combinations(range(2, 8), size))

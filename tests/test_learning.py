@@ -172,7 +172,7 @@ def test_tiny_weights_are_relative():
 def test_costs_make_a_weak_rare_pattern_worth_a_rule(options):
     draw = random.Random(0)
     rows = planted(5000, rule=lambda row: row["x"] >= 90 and draw.random() < 0.25)
-    assert learn(rows)["rules"] == []
+    assert learn(rows, "--no-risk")["rules"] == []
     model = learn(rows, *options)
     assert [answer(model, rows[0] | {"x": x}) for x in (50, 95)] == ["no", "yes"]
 
@@ -207,8 +207,7 @@ def test_identifiers_are_left_out():
     assert "'n' alone gives the class away" in run("learn", "t.csv", "--keep-identifiers", "-q").stderr
 
 
-def test_a_numeric_target_points_to_head():
-    assert "--head 'BMI >= " in refusal("learn", CORONARY, "--target", "BMI")
+def test_a_head_makes_classes_of_a_number():
     model = as_json("learn", CORONARY, "--head", "systolic >= 140")
     assert model["default"] == {"column": "systolic", "op": "<", "value": 140}
     assert printed_counts(model) == recount(model, read_rows(CORONARY)) != []

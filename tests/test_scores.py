@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import as_json, refusal
+from support import SCORES_OF_COUNTS, as_json, refusal
 
 from rulemine.rules.model import Counts
-from rulemine.scores.catalog import EQUIVALENCES, SCORES
+from rulemine.scores.catalog import EQUIVALENCES
 from rulemine.scores.combination import parse_score
 from rulemine.scores.coverage import Coverage
 from rulemine.scores.significance import fisher_bits
@@ -86,13 +86,13 @@ def test_a_rule_below_the_prior_ranks_last(name):
     assert values[is_below].max() < values[~is_below].min()
 
 
-@pytest.mark.parametrize("name", SCORES)
+@pytest.mark.parametrize("name", SCORES_OF_COUNTS)
 def test_defined_at_every_edge(name):
     for totals in [(3, 4), (0, 4), (3, 0), (0, 0)]:
         assert np.isfinite(parse_score(name)(grid(*totals))).all()
 
 
-@pytest.mark.parametrize("name", [*SCORES, *VARIANTS])
+@pytest.mark.parametrize("name", [*SCORES_OF_COUNTS, *VARIANTS])
 @given(st.integers(1, 9), st.integers(1, 9), st.sampled_from([1.0, 0.5]), st.integers(2, 10))
 def test_no_specialisation_beats_the_bound(name, positives, negatives, step, longer):
     score, c = parse_score(name), grid(positives, negatives, step)

@@ -3,10 +3,20 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
-from support import CORONARY, as_json, conditions, planted, printed_counts, recount, refusal, run, write_rows
+from support import (
+    SCORES_OF_COUNTS,
+    CORONARY,
+    as_json,
+    conditions,
+    planted,
+    printed_counts,
+    recount,
+    refusal,
+    run,
+    write_rows,
+)
 
 import rulemine
-from rulemine.scores.catalog import SCORES
 from rulemine.scores.combination import parse_score
 from rulemine.scores.coverage import Coverage
 from rulemine.search.strategies import SEARCHES
@@ -32,6 +42,9 @@ def brute_force(rows, score, top, min_positives, signs):
         (frozenset.intersection(*body), len(body)) for length in (1, 2, 3) for body in combinations(features, length)
     ]
     rules = [(cover, length) for cover, length in rules if len(cover & positives) >= min_positives]
+    rules = [
+        (cover, length) for cover, length in rules if len(cover & positives) * len(rows) > len(positives) * len(cover)
+    ]
     p, n, lengths = np.array(
         [(len(cover & positives), len(cover & negatives), length) for cover, length in rules], float
     ).T
@@ -43,7 +56,14 @@ def brute_force(rows, score, top, min_positives, signs):
 
 
 @pytest.mark.parametrize(
-    "score", [*SCORES, "klosgen(omega=2)", "precision, recall, length", "precision - 0.5*recall", "wracc - 0.01*length"]
+    "score",
+    [
+        *SCORES_OF_COUNTS,
+        "klosgen(omega=2)",
+        "precision, recall, length",
+        "precision - 0.5*recall",
+        "wracc - 0.01*length",
+    ],
 )
 def test_exact_searches_give_brute_forces_top_scores(score):
     for seed in range(4):
@@ -108,7 +128,8 @@ def test_stochastic_searches_find_a_planted_rule_and_repeat(search):
     options = "--score", "f-measure", "--max-thresholds", 0
     data = write_rows("t.csv", rows)
     assert best(data, search, *options) == (sum(row["class"] == "yes" for row in rows), 0)
-    first, again, other = (run("mine", data, "--search", search, "--seed", seed, *options).stdout for seed in (1, 1, 2))
+    options = "--search", search, "--no-diverse", *options
+    first, again, other = (run("mine", data, "--seed", seed, *options).stdout for seed in (1, 1, 2))
     assert first == again != other
 
 
@@ -157,7 +178,7 @@ def test_significance_keeps_only_strong_rules():
         return min(
             rule["p"]
             for rule in as_json(
-                "mine", CORONARY, "--class=yes", "--score=negative-coverage", "--max-length=1", *options
+                "mine", CORONARY, "--class=yes", "--score=negative-coverage", "--max-length=1", "--no-diverse", *options
             )["rules"]
         )
 
@@ -175,12 +196,12 @@ def test_diverse_rules_reach_the_other_pattern():
             )
         }
 
-    assert len(columns()) < 4
-    assert columns("--diverse") == {"x", "y", "colour", "shape"}
+    assert len(columns("--no-diverse")) < 4
+    assert columns() == {"x", "y", "colour", "shape"}
 
 
 def test_mined_rules_for_several_classes_come_most_confident_first():
-    rules = as_json("mine", CORONARY)["rules"]
+    rules = as_json("mine", CORONARY, "--search", "opus")["rules"]
     confidences = [(rule["p"] + 1) / (rule["p"] + rule["n"] + 2) for rule in rules]
     assert len(rules) == 20
     assert confidences == sorted(confidences, reverse=True)

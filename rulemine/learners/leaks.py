@@ -38,7 +38,9 @@ def point_out_leaks(task: Task, problem: Problem, used: Collection[str]) -> None
             shares[axis.name] = share
     answer = "the target" if task.scale else "the class"
     for name in sorted(shares, key=lambda name: -shares[name])[:NAMED]:
-        log.warning(f"Column {name!r} alone all but gives {answer} away. If it is not known beforehand, --ignore it.")
+        log.warning(
+            f"Column {name!r} alone gives {answer} away, or nearly. If it is not known beforehand, --ignore it."
+        )
 
 
 def _mistakes_removed(codes: Codes, labels: np.ndarray, weights: Floats, totals: Floats) -> float:

@@ -27,7 +27,7 @@ def rounded_probabilities(probabilities: Floats, rows: float) -> tuple[float, ..
 
 
 def decimals_for(points: Floats, noise: float) -> int:
-    """Of a numeric sum: enough for two digits of its least points, and for a tenth of its noise."""
+    """Of a numeric sum: enough for two digits of its least points, and for a small part of its noise."""
     sizes = np.abs(points[points != 0]) if points.any() else np.array([noise])
-    step = max(min(sizes.min(), noise) / 10, sizes.max() / 1e5)
+    step = max(min(sizes.min(), noise) / 30, sizes.max() / 1e5)
     return -math.floor(math.log10(step))

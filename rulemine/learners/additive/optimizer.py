@@ -7,6 +7,7 @@ one body, as it is in a list.
 import math
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from rulemine.kernels.sums import add_up_covers
 from rulemine.learners.additive.scorecard import TINY, Scorecard, Term
 from rulemine.learners.body_search import NO_BODY, BodySearch
 from rulemine.learners.problem import Entry, Problem
+from rulemine.objectives.chance import LEVEL
 from rulemine.objectives.objective import Objective
 from rulemine.objectives.price import Price, price_of_points
 from rulemine.objectives.sum_losses import SumLoss
@@ -82,7 +84,23 @@ class SumOptimizer:
             card.noise = noise
         self.loss.adapt(np.concatenate([card.points[1:] for card in self.cards]))
         per_condition = saved * self.loss.share_per_condition / len(self.cards)
-        return price_of_points(noise, per_condition, len(self.cards)) * self.objective.simplicity
+        price = price_of_points(noise, per_condition, len(self.cards)) * self.objective.simplicity
+        evidence = self.objective.chance.evidence_per_bit * math.log(2) * noise
+        return replace(price, per_bit=np.maximum(price.per_bit, evidence))
+
+    def has_only_clear_effects(self) -> bool:
+        """Whether the rules that beat chance all do so by far.
+
+        Real effects usually come in all sizes, so that where some just beat chance, weaker rules hold some truth too.
+        Where none lies near that line, the rules below it are luck.
+        """
+        margins = []
+        for card in self.cards:
+            for term, worth in zip(card.terms, card.worths(), strict=True):
+                by_chance = (term.entry.bits * math.log(2) - math.log(LEVEL)) * card.noise
+                if len(term.entry.body) and by_chance <= worth:
+                    margins.append(worth / by_chance * len(term.entry.body))
+        return bool(margins) and len(margins) * math.log(min(margins)) >= tuning.CLEAR_GAP
 
     def make_pass(self) -> None:
         self.propose()

@@ -84,6 +84,10 @@ class Scorecard:
             if self.refit(residuals) < tolerance * self.noise**0.5:
                 return
 
+    def worths(self) -> Floats:
+        """What the loss would rise by without each rule, if the others were refitted."""
+        return np.asarray(self.points**2 / (2 * np.diag(np.linalg.inv(self._curvature()))))
+
     def prune(self, prices: Floats) -> None:
         """Delete the rule that pays least while any does not, allowing for the others taking over its work.
 

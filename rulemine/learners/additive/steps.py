@@ -12,6 +12,7 @@ from rulemine.learners.budgets import fit_budgets
 from rulemine.learners.problem import Entry, Problem
 from rulemine.learners.signal import has_signal
 from rulemine.learners.task import Task
+from rulemine.objectives.chance import Chance
 from rulemine.objectives.constraints import Constraints
 from rulemine.objectives.objective import Objective
 from rulemine.objectives.sum_losses import LogisticLoss, SquaredLoss, SumLoss
@@ -27,6 +28,9 @@ def significant_sum(task: Task, given: list[Term], simplicity: float) -> tuple[S
     if not len(sample.space.features):
         return optimizer, True
     _improve(optimizer)
+    if simplicity >= 1 and optimizer.has_only_clear_effects():
+        optimizer.objective = replace(optimizer.objective, chance=Chance(tuning.CLEAR_EVIDENCE_PER_BIT))
+        _improve(optimizer)
     is_chance = not has_signal(task.problem, _claims(task, optimizer), task.settings.seed)
     if is_chance and not task.is_textbook:
         return _optimizer(task, sample, simplicity, given), True
@@ -43,6 +47,8 @@ def finished_sum(task: Task, shaped: SumOptimizer) -> SumOptimizer:
     terms = [term._replace(entry=entry) for term, entry in zip(shaped.terms, entries, strict=True)]
     starts = [float(card.points[0]) for card in shaped.cards]
     optimizer = _optimizer(task, problem, shaped.objective.simplicity, terms, starts)
+    optimizer.objective = replace(optimizer.objective, chance=shaped.objective.chance)
+    optimizer.price = optimizer.fair_price()
     optimizer.sweep(0)
     fit_budgets(optimizer, task.scaled_constraints)
     for card in optimizer.cards:

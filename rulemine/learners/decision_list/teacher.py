@@ -75,10 +75,10 @@ def _is_separated(rules: RuleList) -> Mask:
 
 
 def _answers_of(optimizer: Optimizer, codes: Codes) -> Indices:
-    rows = codes.shape[1]
+    rows, listing = codes.shape[1], optimizer.rules.listing()
     problem = _joined(optimizer.problem, 1, codes, np.zeros(rows, np.int32), np.ones(rows))
-    heads = RuleList(problem, optimizer.objective.loss, optimizer.rules.listing()).arrays.row_heads
-    return heads[optimizer.problem.rows :][:rows].astype(np.intp)
+    places = RuleList(problem, optimizer.objective.loss, listing).arrays.places[optimizer.problem.rows :][:rows]
+    return np.array([*(entry.head for entry in listing.entries), listing.default])[places]
 
 
 def _clipped(value: float) -> float:

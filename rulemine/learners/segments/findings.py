@@ -1,5 +1,6 @@
 """Different findings: each search runs on the table with the effects of the earlier findings taken out."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -34,34 +35,44 @@ class Finder:
         self.found: list[Finding] = []
         self.unexplained = aim
         self.features = aim.features(problem)
-        self.stretches = list(refiner.stretches(aim))
 
     def find(self, count: int, is_tested: bool) -> list[Features]:
-        """Without the test for chance, the best are given however weak they are."""
-        while len(self.found) < count and (finding := self._next(is_tested)):
-            self.found.append(finding)
-            self.unexplained = self.unexplained.without_effect_of(finding.cover)
+        """Without the test for chance, the best are given however weak they are.
+
+        Short stretches go first, for up to half of the places, since a wide rule around one would pass for its cause.
+        """
+        chance = Chance(tuning.FINDING_EVIDENCE_PER_BIT) if is_tested else NO_TEST
+        while is_tested and len(self.found) < count // 2 and self._take_first(self._stretches(), chance):
+            pass
+        while len(self.found) < count and self._take_first(self._candidates(chance), chance):
+            pass
         return [finding.body for finding in self.found]
 
-    def _next(self, is_tested: bool) -> Finding | None:
-        refiner, rest = self.refiner, self.unexplained
-        counter = rest.counter(self.problem, self.features, refiner.jobs)
-        chance = Chance(tuning.FINDING_EVIDENCE_PER_BIT) if is_tested else NO_TEST
+    def _stretches(self) -> list[Features]:
+        bodies = self.refiner.stretches(self.unexplained)
+        return [body for body in bodies if body["size"].sum() <= self.limits.max_length]
+
+    def _candidates(self, chance: Chance) -> Iterator[Features]:
         # Reweighting only takes positives away, so a rule that keeps the limits now also keeps them on the real rows.
-        limits = self.limits
-        leaders = self.searcher.find(counter, limits, chance)
-        bodies = [refiner.finer.recoded(self.features.take(leader.body)) for leader in leaders]
-        stretches = [body for body in self.stretches if body["size"].sum() <= limits.max_length]
-        if stretches:
-            bodies = sorted([*bodies, *stretches], key=lambda body: -refiner.score(refiner.coverage(rest, body))[0, 0])
+        counter = self.unexplained.counter(self.problem, self.features, self.refiner.jobs)
+        for leader in self.searcher.find(counter, self.limits, chance):
+            yield self.refiner.finer.recoded(self.features.take(leader.body))
+        yield from self._stretches()
+
+    def _take_first(self, bodies: Iterable[Features], chance: Chance) -> bool:
+        """Of some bodies, the first that is a finding once it has been refined."""
+        refiner, rest = self.refiner, self.unexplained
         for body in bodies:
-            body = refiner.with_sharp_thresholds(rest, body, limits)
-            if is_tested:
-                body = refiner.without_idle_conditions({rest, self.aim}, body, limits)
+            body = refiner.with_sharp_thresholds(rest, body, self.limits)
+            if chance is not NO_TEST:
+                body = refiner.without_idle_conditions({rest, self.aim}, body, self.limits)
+                body = refiner.with_round_thresholds(rest, body, self.limits)
             finding = Finding(body, refiner.problem.mask(body))
             if self._is_new(finding) and self._holds(body, chance):
-                return finding
-        return None
+                self.found.append(finding)
+                self.unexplained = rest.without_effect_of(finding.cover)
+                return True
+        return False
 
     def _holds(self, body: Features, chance: Chance) -> bool:
         """It keeps the limits, and neither chance nor the earlier findings account for it."""

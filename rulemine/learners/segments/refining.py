@@ -1,12 +1,13 @@
 """A search sees few thresholds. What it finds is looked at again with many, and so are short stretches of a column."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from rulemine import tuning
-from rulemine.data.table import Floats
+from rulemine.data.table import Floats, Mask
 from rulemine.features.axes import ScaleAxis
 from rulemine.features.sharpening import Sharpened, sharpened
 from rulemine.features.thresholds import roundness
@@ -16,14 +17,33 @@ from rulemine.learners.segments.aims import Aim
 from rulemine.learners.task import Task
 from rulemine.objectives.constraints import Constraints
 from rulemine.scores.combination import Score
-from rulemine.scores.coverage import Coverage
-from rulemine.scores.significance import contrast
+from rulemine.scores.coverage import Coverage, ratio
+from rulemine.scores.significance import contrast, evidence
 from rulemine.search.frame import coverage_of
 
 FINE_CUTS = 4_000
 """Enough to place the ends of a day in a year to two hours."""
 TILTS = 0.05 * 2.0 ** np.arange(9)
 """A stretch is sought among the rows that lie more than each of these standard deviations above the whole."""
+
+
+class Moves(NamedTuple):
+    """The other thresholds that one condition of a body could have."""
+
+    body: Features
+    slot: int
+    features: Features
+    gains: Floats
+    """Of the score, as a share of the rule's lead over the whole table."""
+    evidence: Floats
+    """How many bits more the rule would have."""
+    bits: Floats
+    """The evidence for the move: that the rows which it drops are worse, or that those which it adds are good."""
+    roundness: Floats
+
+    def roundest(self, among: Mask) -> Features:
+        chosen = np.lexsort([self.gains, self.roundness, among])[-1]
+        return join_features([self.body[: self.slot], self.features[[chosen]], self.body[self.slot + 1 :]])
 
 
 class Refiner:
@@ -44,45 +64,45 @@ class Refiner:
         for _ in range(tuning.REFINING_ROUNDS):
             before = body
             for slot in range(len(body)):
-                body = self._with_best_threshold(aim, body, slot, limits)
+                if moves := self._moves(aim, body, slot, limits):
+                    gains = np.where(moves.bits >= tuning.REFINING_BITS, moves.gains, -np.inf)
+                    if gains.max() > tuning.REFINING_GAIN:
+                        body = moves.roundest(gains >= tuning.NEARLY_AS_GOOD * gains.max())
             if body is before:
                 break
         return body
 
-    def _with_best_threshold(self, aim: Aim, body: Features, slot: int, limits: Constraints) -> Features:
+    def with_round_thresholds(self, aim: Aim, body: Features, limits: Constraints) -> Features:
+        """Of the thresholds that the rows can hardly tell apart, take the roundest."""
+        for slot in range(len(body)):
+            if moves := self._moves(aim, body, slot, limits):
+                is_as_good = (moves.gains >= tuning.NEARLY_AS_GOOD - 1) & (moves.evidence >= -tuning.ROUNDING_BITS)
+                body = moves.roundest(is_as_good) if is_as_good.any() else body
+        return body
+
+    def _moves(self, aim: Aim, body: Features, slot: int, limits: Constraints) -> Moves | None:
         old, features = body[slot], self.problem.space.features
         axis = self.problem.space.axes[old["axis"]]
-        if (
-            old["axis"] not in self.finer.codes
-            or not isinstance(axis, ScaleAxis)
-            or old["high"] <= FIRST
-            or old["size"] > 1
-        ):
-            return body
+        is_threshold = old["high"] > FIRST and old["size"] == 1 and old["axis"] in self.finer.codes
+        if not (is_threshold and isinstance(axis, ScaleAxis)):
+            return None
         fixed, moving = ("low", "high") if old["low"] == FIRST else ("high", "low")
         others = features[(features["axis"] == old["axis"]) & (features[fixed] == old[fixed]) & (features["size"] == 1)]
         counter, own = aim.counter(self.problem, join_features([body, others]), self.jobs), np.arange(len(body))
-        stem = np.delete(own, slot)
-        now, tried = (
-            self._counted(counter, stem, own[[slot]]),
-            self._counted(counter, stem, len(body) + np.arange(len(others))),
-        )
-        is_narrower = tried.p + tried.n < now.p + now.n
-        with np.errstate(invalid="ignore"):
-            bits = np.where(is_narrower, contrast(tried, now), contrast(now, tried))
-        base, value = (
-            self.score(coverage_of(counter, counter.totals, now.length, self.choices))[0, 0],
+        now = self._counted(counter, np.delete(own, slot), own[[slot]])
+        tried = self._counted(counter, np.delete(own, slot), len(body) + np.arange(len(others)))
+        value, base = (
             self.score(now)[0, 0],
+            self.score(coverage_of(counter, counter.totals, now.length, self.choices))[0, 0],
         )
         gains = np.where(
-            limits.admit(tried, counter.P) & (bits >= tuning.REFINING_BITS), self.score(tried)[0] - value, 0
+            limits.admit(tried, counter.P), (self.score(tried)[0] - value) / (abs(value - base) or 1), -np.inf
         )
-        if gains.max(initial=0) <= tuning.REFINING_GAIN * abs(value - base):
-            return body
-        cuts = others[moving] - FIRST - 1
-        rounder = roundness(axis.kind, axis.cuts.below, axis.cuts.above)[cuts]
-        chosen = np.lexsort([gains, rounder, gains >= tuning.NEARLY_AS_GOOD * gains.max()])[-1]
-        return join_features([body[:slot], others[[chosen]], body[slot + 1 :]])
+        more_evidence = evidence(tried) - evidence(now)
+        with np.errstate(invalid="ignore"):
+            bits = np.where(tried.p + tried.n < now.p + now.n, contrast(tried, now), more_evidence)
+        rounder = roundness(axis.kind, axis.cuts.below, axis.cuts.above)[others[moving] - FIRST - 1]
+        return Moves(body, slot, others, gains, more_evidence, bits, rounder)
 
     def without_idle_conditions(self, aims: Collection[Aim], body: Features, limits: Constraints) -> Features:
         """Under each of the aims, a condition has to make its rule's rows clearly better than they are without it."""
@@ -104,25 +124,26 @@ class Refiner:
             worth.append(evidence if wider.gain[0] <= 0 or limits.admit(wider, counter.P)[0] else np.inf)
         return worth
 
-    def stretches(self, aim: Aim) -> Iterator[Features]:
-        """Of each finely cut column, the interval that stands out most, if it does so beyond chance."""
-        space = self.problem.space
+    def stretches(self, aim: Aim) -> list[Features]:
+        """Of each finely cut column, the interval that stands out most from its surroundings. The best come first."""
+        space, found = self.problem.space, []
+        if not self.finer.codes:
+            return []
         deviations, weights = aim.deviations(self.problem)
-        above, below = Counter(space.data, space.features[:0], deviations).counts_by_code()
-        rows = Counter(space.data, space.features[:0], weights).counts_by_code()[0]
-        for number in self.finer.codes:
-            axis, own = (
-                space.axes[number],
-                slice(space.data.offsets[number] + FIRST, space.data.offsets[number + 1] - 1),
-            )
-            low, high, nats = _best_stretch((above - below)[own], rows[own])
+        above, below = Counter(space.data, space.features[:1], deviations).counts_by_code()
+        sizes = Counter(space.data, space.features[:1], weights).counts_by_code()[0]
+        for number, old_codes in self.finer.codes.items():
+            own = slice(space.data.offsets[number] + FIRST, space.data.offsets[number + 1] - 1)
+            sums, rows, firsts = (above - below)[own], sizes[own], old_codes[FIRST:-1] - FIRST
+            # What the search could see is taken out: the mean between each two of its thresholds.
+            means = ratio(np.add.reduceat(sums, firsts), np.add.reduceat(rows, firsts))
+            low, high, nats = _best_stretch(sums - rows * np.repeat(means, np.diff(firsts, append=len(rows))), rows)
             features = space.features[space.features["axis"] == number]
-            ends = (
-                features[(features["low"] == FIRST + low) & (features["high"] == axis.end)],
-                features[(features["low"] == FIRST) & (features["high"] == FIRST + high)],
-            )
-            if len(body := join_features(list(ends))) and nats / np.log(2) >= body["bits"].sum():
-                yield body
+            is_lower = (features["low"] == FIRST + low) & (features["high"] == space.axes[number].end)
+            body = features[is_lower | ((features["low"] == FIRST) & (features["high"] == FIRST + high))]
+            if len(body) and nats / np.log(2) >= body["bits"].sum():
+                found.append((nats, body))
+        return [body for _, body in sorted(found, key=lambda pair: -pair[0])]
 
     def _counted(self, counter: Counter, stem: np.ndarray, added: np.ndarray) -> Coverage:
         counts = counter.count(stem[None], np.zeros(len(added), np.int64), added)
