@@ -18,6 +18,11 @@ MAX_NESTING = 100
 """Depth of a formula or a config."""
 MAX_FORMULA_PARTS = 100_000
 """Of a formula in negation normal form."""
+MAX_EXPRESSION_CHARACTERS = 100_000
+MAX_EXPRESSION_DEPTH = 50
+MAX_EXPRESSION_SECONDS = 10
+"""For parsing a SQL expression, or evaluating it on one batch of rows."""
+MAX_EXPRESSION_MEMORY = 1024 * MEGABYTE
 
 STATED = {
     "Columns": f"{MAX_COLUMNS:,}",
@@ -28,4 +33,6 @@ STATED = {
     "A config": f"{MAX_CONFIG_BYTES // MEGABYTE} MB, and {MAX_CONFIG_VALUES:,} values with aliases expanded",
     "Nesting of a formula or a config": f"{MAX_NESTING} levels",
     "A formula's normal form": f"{MAX_FORMULA_PARTS:,} parts",
+    "A SQL expression": f"{MAX_EXPRESSION_CHARACTERS:,} characters, nested {MAX_EXPRESSION_DEPTH} levels deep",
+    "Evaluating it on a batch of rows": f"{MAX_EXPRESSION_SECONDS} s, and {MAX_EXPRESSION_MEMORY // MEGABYTE:,} MB",
 }

@@ -5,12 +5,11 @@ It tells whether `NA` stands among words or among numbers, and whether a bare wo
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from rulemine.data.cells import Cells, encode, join
 from rulemine.data.kinds import are_words, without_declared_gaps
 from rulemine.data.labels import gap_words, label_column
-from rulemine.data.schema import MEASURED, ColumnSpec, EmptyRecords, Kind, ReadOptions, find_name
+from rulemine.data.schema import MEASURED, ColumnSpec, Kind, ReadOptions, find_name
 from rulemine.data.sheet import Batch, Sheet
 from rulemine.data.sources import Data, open_sheet
 from rulemine.data.stream import specs_in_file
@@ -34,7 +33,7 @@ def preview(rules: RuleSet, names: Collection[str], data: Data, options: ReadOpt
     }
     if not asked and not has_bare_words(rules):
         return set()
-    with open_sheet(data, replace(options, empty_records=EmptyRecords.KEEP, carry_on=True)) as sheet:
+    with open_sheet(data, options.for_a_look) as sheet:
         specs = specs_in_file(sheet, {name: rules.columns[name] for name in names if _is_present(name, sheet)})
         samples: dict[str, list[Cells]] = {name: [] for name in asked if name in specs}
         open_doubts = [doubt for doubt in doubts(rules, sheet.names) if doubt.column in specs]

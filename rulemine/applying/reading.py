@@ -9,7 +9,7 @@ import numpy as np
 from rulemine.applying.preview import preview
 from rulemine.data.schema import MEASURED, Kind, ReadOptions, find_name
 from rulemine.data.sheet import Batch, Sheet, T
-from rulemine.data.sources import Data, open_sheet, previewable
+from rulemine.data.sources import Data, last_use, open_sheet, previewable, selection_of
 from rulemine.data.spelling import GAP_WORDS
 from rulemine.data.stream import stream_tables
 from rulemine.data.table import Column, Table
@@ -51,7 +51,8 @@ def open_rows(rules: RuleSet, names: Iterable[str], data: Data, options: ReadOpt
     names = list(names)
     with previewable(data) as data:
         of_words = preview(rules, names, data, options)
-        with open_sheet(data, options) as sheet:
+        selection = selection_of(data, options, rules.columns)
+        with open_sheet(last_use(data), options, selection) as sheet:
             absent = absent_columns(rules, names, sheet.names, sheet.source)
             if absent and not options.carry_on:
                 raise next(iter(absent.values()))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -99,11 +98,10 @@ class ArffSheet(TextSheet):
         )
         plain = not needs_tidying and not any(each.date_format for each in self.attributes)
         batch = self.split_plain(block, wanted, "'") if plain else None
-        if batch is None:
-            batch = self._tidy(block, wanted)
-        return replace(batch, faults=(*batch.faults, *self._undeclared_labels(batch)))
+        return batch or self._tidy(block, wanted)
 
-    def _undeclared_labels(self, batch: Batch) -> Iterator[Fault]:
+    def _bad_cells(self, batch: Batch) -> Iterator[Fault]:
+        """Labels that were not declared."""
         for name, spec, declared, *_ in self.attributes:
             if declared is None or name not in batch.cells:
                 continue
@@ -180,7 +178,7 @@ class ArffSheet(TextSheet):
                     except (ValueError, OverflowError):
                         cause = f"{cell!r} in column {name!r} is not a date of the pattern {date_format.pattern!r}."
                         error = InputError(cause, self.place(line), "Correct the date or the pattern.")
-                        faults.append(self.fault(error, [line], name))
+                        faults.append(Fault(error, np.array([line]), name))
                         row[j] = None
         return faults
 

@@ -47,6 +47,8 @@ def stated_specs(sheet: Sheet, names: list[str], strict: bool = True) -> dict[st
         if by_user.kind not in (None, Kind.ORDERED):
             by_file = replace(by_file, order=())
         specs[name] = by_user.over(by_file.over(options.every_column))
+        if sheet.selection and name in sheet.selection.conventions:
+            specs[name] = specs[name].over(sheet.selection.conventions[name])
     return specs
 
 

@@ -58,7 +58,7 @@ def guess(cells: Cells, spec: ColumnSpec) -> Column | Measurements:
     cells = without_declared_gaps(cells, spec)
     if spec.kind is None:
         present = cells.without(gap_words(cells, spec))
-        if measured := next(_as_measurements(present, spec), None):
+        if measured := next(as_measurements(present, spec), None):
             if measured.spec.kind is Kind.NUMERIC and are_codes(present, measured.readings["point"]):
                 return without_gap_words(cells, spec)
             if measured.spec.kind is Kind.DURATION:
@@ -68,7 +68,7 @@ def guess(cells: Cells, spec: ColumnSpec) -> Column | Measurements:
             return _with_unit(measured)
         if _are_truth_values(present):
             return without_gap_words(cells, spec)
-        if _are_lists(present):
+        if are_lists(present):
             return without_gap_words(cells, replace(spec, kind=Kind.SET))
     if spec.kind is Kind.ORDERED:
         return label_column(cells.without(gap_words(cells, spec)), spec)
@@ -89,7 +89,7 @@ def _spelled_gap_words(cells: Cells, spec: ColumnSpec) -> list[str]:
 def examine(cells: Cells, spec: ColumnSpec) -> Measurements:
     """Read a column that is known to hold numbers, dates, times or durations."""
     cells = without_declared_gaps(cells, spec)
-    return _with_unit(_measured(cells.without(cells.among(GAP_WORDS)), spec, guessed=False))
+    return _with_unit(measure(cells.without(cells.among(GAP_WORDS)), spec))
 
 
 def without_declared_gaps(cells: Cells, spec: ColumnSpec) -> Cells:
@@ -109,21 +109,21 @@ def _without_closing_zeros(texts: pa.Array) -> pa.Array:
 
 def are_words(cells: Cells) -> bool:
     """Whether the cells are not truth values, lists, or numbers, dates or times with a few mistakes among them."""
-    return not (_are_truth_values(cells) or _are_lists(cells) or any(_as_measurements(cells, ColumnSpec(), fewest=1)))
+    return not (_are_truth_values(cells) or are_lists(cells) or any(as_measurements(cells, ColumnSpec(), fewest=1)))
 
 
 def _are_truth_values(cells: Cells) -> bool:
     return bool(cells.among(TRUTH_VALUES).all())
 
 
-def _are_lists(cells: Cells) -> bool:
+def are_lists(cells: Cells) -> bool:
     return all(is_list(cell.as_py()) for cell in cells.distinct)
 
 
-def _as_measurements(cells: Cells, spec: ColumnSpec, fewest: int = FEW_AMOUNTS) -> Iterator[Measurements]:
+def as_measurements(cells: Cells, spec: ColumnSpec, fewest: int = FEW_AMOUNTS) -> Iterator[Measurements]:
     """The ways in which the cells can be read, the likeliest first."""
     for possible in _possible_specs(cells, spec, len(cells.distinct) >= fewest):
-        if _mostly_read(measured := _measured(cells, possible, guessed=True)):
+        if _mostly_read(measured := measure(cells, possible, guessed=True)):
             yield measured
 
 
@@ -147,7 +147,8 @@ def _possible_specs(cells: Cells, spec: ColumnSpec, is_varied: bool) -> Iterator
         yield replace(spec, kind=Kind.TIME if is_time else Kind.DURATION)
 
 
-def _measured(cells: Cells, spec: ColumnSpec, guessed: bool) -> Measurements:
+def measure(cells: Cells, spec: ColumnSpec, guessed: bool = False) -> Measurements:
+    """Read cells as the kind in their spec, under each convention. One that cannot be read is NaN."""
     if spec.kind is Kind.DATE:
         return Measurements(cells, spec, read_dates(cells.distinct), guessed)
     if spec.kind is not Kind.NUMERIC:

@@ -11,11 +11,14 @@ from rulemine.data.cells import Cells
 from rulemine.data.columns import Part, no_rows, part_of, stated_specs, table_of
 from rulemine.data.identifiers import why_identifier
 from rulemine.data.schema import ColumnSpec, Kind, ReadOptions, find_name
-from rulemine.data.sheet import Sheet
-from rulemine.data.sources import Data, open_sheet, rereadable
+from rulemine.data.sheet import Selection, Sheet
+from rulemine.data.sources import Data, open_sheet, rereadable, selection_of
 from rulemine.data.spelling import fold
-from rulemine.data.table import Column, Table
+from rulemine.data.table import Column, Mask, Table
 from rulemine.data.target import check_target, class_column, default_target, is_measured, label_kind
+
+COUNTED_ROWS = 12
+"""Fewer rows may hold their own numbers by chance."""
 
 
 def read_table(
@@ -26,9 +29,12 @@ def read_table(
     A `labelled` table has a class column. Those `needed` are read even if rules are not to test them.
     """
     data = rereadable(data)
-    with open_sheet(data, options) as sheet:
+    selection = selection_of(data, options, {})
+    kept: list[Mask] = []
+    with open_sheet(data, options, selection) as sheet:
         if sheet.doubt:
             raise sheet.doubt
+        sheet.on_selection = kept.append
         specs = stated_specs(sheet, sheet.names)
         target = _find(target, sheet) if target else default_target(sheet, options) if labelled else None
         may_be_measured = bool(target) and specs[str(target)].kind in (None, Kind.NUMERIC)
@@ -40,15 +46,17 @@ def read_table(
         parts = list(_parts(sheet, specs))
     if not parts:
         raise no_rows(sheet)
-    _read_mixed_as_text(data, options, parts)
+    _read_mixed_as_text(data, options, selection, parts)
 
     def examine(cells: Cells, spec: ColumnSpec) -> Column | kinds.Measurements:
         is_class = cells.name == target and may_be_measured and spec.kind is not Kind.NUMERIC
         return class_column(cells, spec) if is_class else kinds.guess(cells, spec)
 
     table = replace(table_of(sheet, parts, specs, ColumnSpec(), examine), target=target)
+    if kept:
+        table = replace(table, origins=np.flatnonzero(np.concatenate(kept)))
     if target and may_be_measured and is_measured(table.columns[target]):
-        table = replace(table, columns={**table.columns, target: _as_numbers(target, data, options)})
+        table = replace(table, columns={**table.columns, target: _as_numbers(target, data, options, selection)})
     if target:
         check_target(table.columns[target], table.source)
     return _with_left_out(table, left_out, sheet)
@@ -59,9 +67,9 @@ def _is_declared_number(name: str, options: ReadOptions) -> bool:
     return any(spec.kind is Kind.NUMERIC and fold(each) == fold(name) for each, spec in options.columns.items())
 
 
-def _as_numbers(name: str, data: Data, options: ReadOptions) -> Column:
+def _as_numbers(name: str, data: Data, options: ReadOptions, selection: Selection | None) -> Column:
     """Read one column again, so that a cell which is no number is reported as in any other column."""
-    with open_sheet(data, replace(options, weights=None)) as sheet:
+    with open_sheet(data, replace(options, weights=None), selection) as sheet:
         specs = {name: replace(stated_specs(sheet, sheet.names)[name], kind=Kind.NUMERIC)}
         return table_of(sheet, list(_parts(sheet, specs)), specs, ColumnSpec()).columns[name]
 
@@ -70,14 +78,15 @@ def _find(name: str, sheet: Sheet) -> str:
     return find_name(name, sheet.names, sheet.source)
 
 
-def _read_mixed_as_text(data: Data, options: ReadOptions, parts: list[Part]) -> None:
+def _read_mixed_as_text(data: Data, options: ReadOptions, selection: Selection | None, parts: list[Part]) -> None:
     """Text that turns up late in a column of numbers changes how its earlier cells are to be read."""
     names = [name for name in parts[0].columns if len({type(part.columns[name]) for part in parts}) > 1]
     if not names:
         return
     mixed = dict.fromkeys(names, ColumnSpec(Kind.NOMINAL))
-    with open_sheet(data, options) as sheet:
-        again = sheet.map(lambda batch: part_of(sheet, batch, mixed), names, options.jobs)
+    with open_sheet(data, options, selection) as sheet:
+        # The size of a batch depends on how many columns are wanted, and has to be as it was.
+        again = sheet.map(lambda batch: part_of(sheet, batch, mixed), list(parts[0].columns), options.jobs)
         for part, as_text in zip(parts, (part for part in again if len(part.lines)), strict=True):
             part.columns.update(as_text.columns)
 
@@ -110,9 +119,19 @@ def _with_left_out(table: Table, left_out: dict[str, str], sheet: Sheet) -> Tabl
                 del columns[name]
             else:
                 left_out[name] = "empty"
+        elif looks_for_identifiers and _counted_all_rows(column, table):
+            left_out[name] = "row counter"
         elif looks_for_identifiers and (reason := why_identifier(column, name in sheet.nameless)):
             left_out[name] = reason
     return replace(table, columns=columns, left_out=left_out)
+
+
+def _counted_all_rows(column: Column, table: Table) -> bool:
+    """Whether a column numbers the rows of the file, of which the table has only some."""
+    if table.origins is None or column.spec.kind is not Kind.NUMERIC or table.rows < COUNTED_ROWS:
+        return False
+    starts = column.values - table.origins
+    return bool(starts[0] in (0, 1) and (starts == starts[0]).all())
 
 
 def _parts(sheet: Sheet, specs: Mapping[str, ColumnSpec]) -> Iterator[Part]:
@@ -120,6 +139,9 @@ def _parts(sheet: Sheet, specs: Mapping[str, ColumnSpec]) -> Iterator[Part]:
     batches = sheet.map(lambda batch: part_of(sheet, batch, specs), list(specs), sheet.options.jobs)
     for number, part in enumerate(part for part in batches if len(part.lines)):
         for name, piece in part.columns.items() if number == 0 else ():
+            # The selection needs its cells as they are written, and the kept rows say nothing of the others.
+            if sheet.selection and name in sheet.selection.names:
+                continue
             if isinstance(piece, Cells):
                 sheet.expected[name] = pa.dictionary(pa.int32(), pa.string())
             # Whole numbers may turn out to be codes, and outside comma files a point may mark thousands.

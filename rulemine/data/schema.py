@@ -159,6 +159,8 @@ class ReadOptions:
     header: bool | None = None
     """Whether the table starts with its column names. None refuses names that look like data."""
     header_line: int | None = None
+    where: str | None = None
+    """A SQL condition for the rows to keep."""
     weights: str | None = None
     """The column of row weights."""
     ignore: tuple[str, ...] = ()
@@ -170,6 +172,11 @@ class ReadOptions:
     empty_records: EmptyRecords = EmptyRecords.SKIP
     carry_on: bool = False
     """Bad cells and rows become the faults of their batch, and do not end the run."""
+
+    @property
+    def for_a_look(self) -> "ReadOptions":
+        """For reading ahead of the run itself, which is the one to report faults and empty records."""
+        return replace(self, empty_records=EmptyRecords.KEEP, carry_on=True)
 
 
 def find_name(name: str, names: Collection[str], place: str = "") -> str:

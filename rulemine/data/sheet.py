@@ -4,7 +4,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -51,11 +51,34 @@ class Batch:
     def without(self, rows: Mask) -> "Batch":
         return replace(
             self,
-            cells={name: cells.filter(~rows) for name, cells in self.cells.items()},
+            cells={name: _filtered(cells, ~rows) for name, cells in self.cells.items()},
             lines=line_numbers(self.lines)[~rows],
             weights=None if self.weights is None else self.weights[~rows],
             empty=None if self.empty is None else self.empty[~rows],
         )
+
+
+def _filtered(cells: pa.Array, rows: Mask) -> pa.Array:
+    """A dictionary is made anew, or it would keep the labels of the rows that are gone."""
+    cells = cells.filter(rows)
+    return cells.dictionary_decode().dictionary_encode() if pa.types.is_dictionary(cells.type) else cells
+
+
+def _with_only(batch: Batch, names: Sequence[str]) -> Batch:
+    faults = tuple(fault for fault in batch.faults if fault.column is None or fault.column in names)
+    return replace(batch, cells={name: batch.cells[name] for name in names}, faults=faults)
+
+
+class Selection(Protocol):
+    """A choice among the rows of a file."""
+
+    names: list[str]
+    """The columns that it looks at."""
+    conventions: dict[str, ColumnSpec]
+    """How the whole file writes their numbers and dates, which the chosen rows alone may not show."""
+
+    def select(self, sheet: "Sheet", batch: Batch) -> tuple[Mask, Batch]:
+        """The rows to keep, and a batch of them with the faults that still matter."""
 
 
 class Sheet(ABC):
@@ -85,6 +108,9 @@ class Sheet(ABC):
         """The empty records after the last data that have been left out."""
         self.expected: dict[str, pa.DataType] = {}
         """Types to parse columns straight into where they fit, which is quicker than going through text."""
+        self.selection: Selection | None = None
+        self.on_selection: Callable[[Mask], None] = lambda is_kept: None
+        """It is told which rows of each batch the selection keeps, in order."""
 
     def place(self, line: int) -> str:
         return f"{self.source}, {self.counts_in} {line}"
@@ -101,19 +127,40 @@ class Sheet(ABC):
         The first batch is done before any other starts. The others run side by side.
         """
         skips = self.options.empty_records is EmptyRecords.SKIP
+        selection = self.selection
 
-        def on_rows(batch: Batch) -> tuple[int, T]:
+        def on_rows(batch: Batch) -> tuple[int, Mask | None, T]:
+            empty, is_kept = 0, None
             if skips and batch.empty is not None and batch.empty.any():
-                return int(batch.empty.sum()), work(batch.without(batch.empty))
-            return 0, work(batch)
+                empty, batch = int(batch.empty.sum()), batch.without(batch.empty)
+            if selection:
+                is_kept, batch = selection.select(self, batch)
+                batch = _with_only(batch, wanted)
+            batch = replace(batch, faults=(*batch.faults, *self._bad_cells(batch)))
+            if batch.faults and not self.options.carry_on:
+                raise min(batch.faults, key=lambda fault: fault.lines[0]).error
+            return empty, is_kept, work(batch)
 
-        skipped = 0
-        for count, result in self._map(on_rows, wanted, jobs):
-            skipped += count
+        skipped = kept = rows = 0
+        needed = list(dict.fromkeys([*wanted, *selection.names])) if selection else wanted
+        for empty, is_kept, result in self._map(on_rows, needed, jobs):
+            skipped += empty
+            if is_kept is not None:
+                kept, rows = kept + int(is_kept.sum()), rows + len(is_kept)
+                self.on_selection(is_kept)
             yield result
         places = {"between the rows": skipped, "at the end": self.padding}
         if skips and (counts := [f"{count:,} {place}" for place, count in places.items() if count]):
             log.info("%s: skipped empty records: %s.", self.source, " and ".join(counts))
+        if rows and not kept:
+            fix = "Check its values against the file's. A row on which it is NULL is not kept."
+            raise InputError(f"--where keeps none of the {rows:,} rows.", self.source, fix)
+        if rows:
+            log.info("%s: --where keeps %s of %s rows.", self.source, f"{kept:,}", f"{rows:,}")
+
+    def _bad_cells(self, batch: Batch) -> Iterator[Fault]:
+        """What the format itself forbids. It is asked after the selection, since other rows do not matter."""
+        return iter(())
 
     @abstractmethod
     def _map(self, work: Callable[[Batch], T], wanted: Sequence[str], jobs: int | None) -> Iterator[T]:

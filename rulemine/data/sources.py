@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -15,8 +15,8 @@ from rulemine.data.arff import ArffSheet, is_arff
 from rulemine.data.arrow import memory_sheet, parquet_sheet
 from rulemine.data.delimited import DelimitedSheet
 from rulemine.data.frames import as_arrow
-from rulemine.data.schema import ReadOptions
-from rulemine.data.sheet import Sheet
+from rulemine.data.schema import ColumnSpec, ReadOptions
+from rulemine.data.sheet import Selection, Sheet
 from rulemine.data.text import BLOCK_BYTES, blocks, open_file, unpacked
 from rulemine.errors import InputError
 
@@ -63,21 +63,20 @@ class SharedFile(NamedTuple):
 
 
 class Recorded(io.RawIOBase):
-    """A pipe whose start can be read a second time."""
+    """A pipe whose start can be read again, up to where it was when the recording stopped."""
 
     def __init__(self, name: str, pipe: BinaryIO, recording: IO[bytes]) -> None:
-        self.name, self.pipe, self.recording, self.is_replaying = name, pipe, recording, False
+        self.name, self.pipe, self.recording, self.is_recording = name, pipe, recording, True
 
     def read(self, size: int = -1) -> bytes:
         known = self.recording.read(size)
         new = self.pipe.read(size - len(known))
-        if not self.is_replaying:
+        if self.is_recording:
             self.recording.write(new)
         return known + new
 
     def rewind(self) -> None:
         self.recording.seek(0)
-        self.is_replaying = True
 
 
 def name_of(data: Data) -> str:
@@ -111,7 +110,7 @@ def rereadable(data: Data) -> Data:
 
 @contextmanager
 def previewable(data: Data) -> Iterator[Data]:
-    """Data that can be opened twice, if the first time is only for a look. It does not hold a pipe in memory."""
+    """Data that can be opened for any number of looks before `last_use`. It does not hold a pipe in memory."""
     if not is_pipe(data):
         yield rereadable(data)
         return
@@ -119,8 +118,31 @@ def previewable(data: Data) -> Iterator[Data]:
         yield Recorded(name_of(data), pipe, recording)
 
 
+def last_use(data: Data) -> Data:
+    """No more of a pipe is recorded, since it will not be opened again."""
+    if isinstance(data, Recorded):
+        data.is_recording = False
+    return data
+
+
+def selection_of(data: Data, options: ReadOptions, stored: Mapping[str, ColumnSpec]) -> Selection | None:
+    """The rows that the options keep. It reads the data, so that has to be rereadable or previewable."""
+    if options.where is None:
+        return None
+    from rulemine.data.sql.where import Where
+
+    return Where(data, options, stored)
+
+
 @contextmanager
-def open_sheet(data: Data, options: ReadOptions) -> Iterator[Sheet]:
+def open_sheet(data: Data, options: ReadOptions, selection: Selection | None = None) -> Iterator[Sheet]:
+    with _sheet(data, options) as sheet:
+        sheet.selection = selection
+        yield sheet
+
+
+@contextmanager
+def _sheet(data: Data, options: ReadOptions) -> Iterator[Sheet]:
     if _is_table(data):
         yield memory_sheet(data, options)
         return

@@ -10,6 +10,7 @@ from rulemine.data.schema import ReadOptions
 from rulemine.data.sheet import Batch, line_numbers
 from rulemine.data.sources import Data, rereadable
 from rulemine.data.table import Floats, Indices, Table
+from rulemine.errors import InputError
 from rulemine.evaluation.confusion import UNDECIDED
 from rulemine.logic.answers import SAME_PROBABILITY, class_keys, number_noise
 from rulemine.logic.diff import Changes, Files, Movement, are_contracts, outcome
@@ -33,6 +34,9 @@ def count_changes(files: Files, data: Data, options: ReadOptions) -> Changes:
     data, contracts = rereadable(data), are_contracts(*files)
     # Each file reads the data in its own way.
     old, new = (_answers(rules, data, options, contracts) for rules in files)
+    if not np.array_equal(old.lines, new.lines):
+        cause = "the two rule files read its columns differently, so it keeps different rows for each."
+        raise InputError(cause, "--where", "Give those columns the same COLUMN line in both.")
     if files[0].is_numeric:
         distances = np.abs(old.figures - new.figures)[:, 0]
         distances[distances <= number_noise(*files)] = 0

@@ -23,6 +23,9 @@ class ColumnSettings(Options):
 class Reading(ColumnSettings):
     """Reading the data"""
 
+    where: str | None = option(
+        Takes.TEXT, "Keep only the rows on which this is true, such as \"month = 7 AND origin = 'JFK'\".", "SQL"
+    )
     separator: str | None = option(
         Takes.TEXT, "What stands between cells, such as ';' or tab. Default: guessed.", "CHAR"
     )

@@ -1,0 +1,163 @@
+"""Parsing one SQL expression, and refusing any that could see more than its row."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import pyarrow as pa
+
+from rulemine.errors import InputError, RuleError
+from rulemine.expressions import sandbox, tree
+from rulemine.expressions.functions import AGGREGATES, CLOCKS, FUNCTIONS
+from rulemine.expressions.tree import Node
+from rulemine.limits import MAX_DOCUMENT_BYTES, MAX_EXPRESSION_CHARACTERS, MAX_EXPRESSION_DEPTH
+
+QUOTES = """Text goes in single quotes, as 'New York', and a name such as "unit price" or "group" in double quotes."""
+NO_CLOCK = "The result would differ from run to run. Write the date itself, as '2024-03-25'."
+_SELECT = "SELECT "
+_SHOWN = 60
+_PARTS = (
+    "BETWEEN",
+    "CASE",
+    "CAST",
+    "COLUMN_REF",
+    "COMPARISON",
+    "CONJUNCTION",
+    "CONSTANT",
+    "FUNCTION",
+    "OPERATOR",
+    "TYPE",
+)
+_REFUSED_PARTS = {"SUBQUERY": "a subquery", "WINDOW": "a window function", "STAR": "* or COLUMNS", "LAMBDA": "a lambda"}
+
+
+@dataclass(frozen=True)
+class Expression:
+    text: str
+    place: str
+    """Where it was written, such as an option's name."""
+    root: Node
+
+    def place_of(self, node: Node) -> str:
+        span = tree.span(node)
+        return _place(self.text, self.place, *span) if span else self.place
+
+    @property
+    def references(self) -> list[Node]:
+        """The nodes that name a column."""
+        return [node for node in tree.walk(self.root) if tree.column_name(node) is not None]
+
+    def refuse_quoted_names(self, names: Collection[str]) -> None:
+        """SQL takes `'origin' = 'JFK'` as a comparison of two texts, which nobody means."""
+        by_case = {name.casefold(): name for name in names}
+        for node in tree.walk(self.root):
+            is_test = tree.is_equality(node) or tree.is_ordering(node) or tree.is_null_test(node) or tree.is_like(node)
+            if not is_test or any(map(tree.column_name, tree.walk(node))):
+                continue
+            for constant in tree.walk(node):
+                if name := by_case.get((tree.text_of(constant) or "").casefold()):
+                    fix = f'Write the column in double quotes: "{name}".'
+                    raise InputError("in single quotes this is text, not a column.", self.place_of(constant), fix)
+
+
+def parse(text: str, place: str) -> Expression:
+    """A fault here is one of the expression, whatever the data."""
+    if len(text) > MAX_EXPRESSION_CHARACTERS:
+        cause = f"the expression has {len(text):,} characters, and the limit is {MAX_EXPRESSION_CHARACTERS:,}."
+        raise RuleError(cause, place, "Shorten it.")
+    if not text.strip():
+        raise RuleError("the expression is empty.", place, "Write a condition, such as month = 7.")
+    if "\0" in text or text != text.encode(errors="replace").decode():
+        raise RuleError("the expression holds a byte that is not text.", place, "Type it again, in UTF-8.")
+    expression = Expression(text, place, _root(text, place))
+    for node in tree.walk(expression.root):
+        if refusal := _refusal(node):
+            cause, fix = refusal
+            raise RuleError(cause, expression.place_of(node), fix)
+    return expression
+
+
+def to_sql(node: Node) -> str:
+    """Only what was checked is ever run, since queries are written from the tree and not from the user's text."""
+    statement = {"statements": [{"node": _bare_select() | {"select_list": [node]}}], "error": False}
+    result = sandbox.run("SELECT json_deserialize_sql(x::JSON) FROM cells", pa.table({"x": [json.dumps(statement)]}))
+    return str(result[0][0].as_py()).removeprefix(_SELECT)
+
+
+def _root(text: str, place: str) -> Node:
+    too_deep = RuleError(
+        f"the expression is nested more than {MAX_EXPRESSION_DEPTH} levels deep.", place, "Flatten it."
+    )
+    try:
+        parsed = _parsed(_SELECT + text)
+        if parsed["error"]:
+            raise too_deep if "expression depth" in parsed["error_message"] else _syntax_error(parsed, text, place)
+        select, *others = (statement["node"] for statement in parsed["statements"])
+        root, *more = select.get("select_list") or [{}]
+        if others or more or root.get("alias") or _clauses(select) != _clauses(_bare_select()):
+            raise _not_one_expression(place)
+        if tree.depth(root) > MAX_EXPRESSION_DEPTH:
+            raise too_deep
+    except RecursionError:
+        raise too_deep from None
+    except sandbox.LimitReached as limit:
+        raise RuleError(f"parsing the expression {limit}.", place, "Simplify it.") from None
+    return root
+
+
+def _parsed(query: str) -> Node:
+    # The parser copies the subject of a CASE for each WHEN, so a short text can have a huge tree.
+    serialize = f"SELECT left(json_serialize_sql(x)::VARCHAR, {MAX_DOCUMENT_BYTES}) FROM cells"
+    document = sandbox.run(serialize, pa.table({"x": [query]}))[0][0].as_py()
+    if len(document) == MAX_DOCUMENT_BYTES:
+        raise sandbox.LimitReached("gives too large a tree")
+    return json.loads(document)
+
+
+def _bare_select() -> Node:
+    return _parsed(_SELECT + "1")["statements"][0]["node"]
+
+
+def _clauses(select: Node) -> Node:
+    return {name: clause for name, clause in select.items() if name != "select_list"}
+
+
+def _not_one_expression(place: str) -> RuleError:
+    fix = f"Give one condition, and join its parts with AND or OR. {QUOTES}"
+    return RuleError("this is not exactly one SQL expression.", place, fix)
+
+
+def _syntax_error(parsed: Node, text: str, place: str) -> RuleError:
+    if parsed["error_type"] != "parser":
+        return _not_one_expression(place)
+    if "position" in parsed:
+        place = _place(text, place, int(parsed["position"]))
+    return RuleError(f"{parsed['error_message'][:200].rstrip('.')}.", place, f"Write a condition in SQL. {QUOTES}")
+
+
+def _place(text: str, place: str, start: int, end: int | None = None) -> str:
+    """`start` and `end` count the bytes of the query."""
+    query = (_SELECT + text).encode()
+    before, part = query[len(_SELECT) : start].decode(errors="ignore"), query[start:end].decode(errors="ignore")
+    part = " ".join(part.split())
+    shown = part if len(part) <= _SHOWN else part[:_SHOWN] + "…"
+    return f"{place}, character {len(before) + 1} ({shown})" if part else f"{place}, at its end"
+
+
+def _refusal(node: Node) -> tuple[str, str] | None:
+    """The cause and the fix, if a node is not allowed."""
+    only_the_row = "An expression can use only the cells of its own row."
+    if node["class"] not in _PARTS:
+        return f"{_REFUSED_PARTS.get(node['class'], 'this part of SQL')} is not allowed.", only_the_row
+    name = tree.function_name(node)
+    if name is None or name in FUNCTIONS:
+        return None
+    if name in AGGREGATES:
+        return "a function of many rows is not allowed.", only_the_row
+    cause = f"the function {name!r} is not among those allowed."
+    if name in CLOCKS:
+        return cause, NO_CLOCK
+    if nearest := get_close_matches(name, sorted(FUNCTIONS), n=1, cutoff=0.75):
+        return cause, f"Did you mean {nearest[0]!r}?"
+    return cause, "Use functions of numbers, text and dates whose result depends only on the row."
