@@ -10,10 +10,12 @@ from rulemine.data.schema import MEASURED, ColumnSpec, Kind
 from rulemine.data.times import unit_seconds
 from rulemine.exports.answers import class_names, list_answers, points_of, start_of
 from rulemine.exports.common import gaps_in, starts_under, undecided_gap, values_for_gaps, without_order
-from rulemine.rules.model import GAP_OPS, Condition, Model, Op, Rule, RuleSet, Value
+from rulemine.rules.date_parts import numbered
+from rulemine.rules.model import GAP_OPS, Condition, Model, Op, Part, Rule, RuleSet, Value
 from rulemine.rules.scoring import TIE
 from rulemine.rules.writing import plain_text, prediction_text
 
+_PARTS = {Part.HOUR: "hour", Part.WEEKDAY: "isoweekday()", Part.MONTH: "month"}
 _OPENING = '''"""Rules exported by rulemine."""
 
 import ast
@@ -222,12 +224,14 @@ def _condition(condition: Condition, rules: RuleSet) -> str:
     test = f"not ({test})" if condition.negated else test
     if rules.missing_is_true:
         return f"({' or '.join([*(f'{cell} is None' for cell in cells), test])})"
-    is_false_on_none = condition.op in (Op.EQ, Op.IN) and not condition.negated
+    is_false_on_none = condition.op in (Op.EQ, Op.IN) and not condition.negated and not condition.part
     return test if is_false_on_none else " and ".join([*(f"{cell} is not None" for cell in cells), test])
 
 
 def _test(condition: Condition, cell: str, spec: ColumnSpec) -> str:
     condition = without_order(condition, spec)
+    if part := condition.part:
+        condition, cell = numbered(condition), f"{cell}.{_PARTS[part]}"
     if condition.bounds:
         return " and ".join(f"{cell} {sign} {_literal(value)}" for sign, value in condition.bounds)
     op, exact = condition.op, ", exact=True" if spec.case == "keep" else ""

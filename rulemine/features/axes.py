@@ -14,7 +14,8 @@ from rulemine.features.thresholds import Cuts, threshold
 from rulemine.kernels.bitsets import bin_values
 from rulemine.kernels.codes import FIRST, GAP, MAX_VALUES, SET_CODES, Features, join_features, make_features
 from rulemine.rules.apply import gaps_of, holds
-from rulemine.rules.model import Condition, Op, Value
+from rulemine.rules.date_parts import part_of
+from rulemine.rules.model import GAP_OPS, Condition, Op, Part, Value
 from rulemine.rules.values import value_at
 
 INTERVAL_ENDS = 24
@@ -24,6 +25,7 @@ INTERVAL_ENDS = 24
 KINDS = {
     "Nominal": "`= v` and `!= v`; `IN {…}` and `NOT IN {…}` for each start of the labels in order of precision",
     "Numeric, date, time": "`< t` and `>= t` at class boundaries, merged into intervals; `= 0` and `= 1` for a flag",
+    "The parts of a date": "`hour(x)` as numeric, and `weekday(x)` and `month(x)` as nominal, where they recur",
     "Ordered": "As numeric, with the labels: `size >= medium`",
     "Hierarchy": "`UNDER` and `NOT … UNDER` for every node",
     "Set": "`CONTAINS` and `LACKS` for every member",
@@ -33,8 +35,8 @@ KINDS = {
 
 
 class Axis(ABC):
-    def __init__(self, name: str, values: int, operators: Set[Op]) -> None:
-        self.name = name
+    def __init__(self, name: str, values: int, operators: Set[Op], part: Part | None = None) -> None:
+        self.name, self.part = name, part
         self.end = FIRST + values
         self.operators = operators
 
@@ -52,17 +54,20 @@ class Axis(ABC):
         return any(op in self.operators for op in operators)
 
     def condition(self, op: Op, *values: Value) -> Condition:
-        return Condition((self.name,), op, values)
+        return Condition((self.name,), op, values, part=None if op in GAP_OPS else self.part)
+
+    def column_in(self, table: Table) -> Column:
+        return part_of(table.columns[self.name], self.part)
 
     def _looked_up(self, table: Table, codes: Indices) -> Indices:
-        return np.append(codes, GAP).astype(np.uint16).take(table.columns[self.name].values)
+        return np.append(codes, GAP).astype(np.uint16).take(self.column_in(table).values)
 
 
 class ScaleAxis(Axis):
     """Integers, dates and ordered labels. Each code stands for the values between two cuts."""
 
-    def __init__(self, column: Column, cuts: Cuts, operators: Set[Op]) -> None:
-        super().__init__(column.name, len(cuts.above) + 1, operators)
+    def __init__(self, column: Column, cuts: Cuts, operators: Set[Op], part: Part | None = None) -> None:
+        super().__init__(column.name, len(cuts.above) + 1, operators, part)
         self.kind, self.labels, self.cuts = column.spec.kind, column.labels, cuts
         self.values = column.values
 
@@ -80,7 +85,7 @@ class ScaleAxis(Axis):
         return float(np.nanmin(self.values)), float(np.nanmax(self.values))
 
     def encode(self, table: Table) -> Indices:
-        column = table.columns[self.name]
+        column = self.column_in(table)
         values = column.values if column.is_numeric else np.where(column.gaps, np.nan, column.values)
         codes = np.empty(len(values), np.uint16)
         bin_values(values, self.cuts.starts, codes)
@@ -141,12 +146,12 @@ class ScaleAxis(Axis):
 
 
 class LabelAxis(Axis):
-    def __init__(self, column: Column, frequencies: np.ndarray, operators: Set[Op]) -> None:
+    def __init__(self, column: Column, frequencies: np.ndarray, operators: Set[Op], part: Part | None = None) -> None:
         seen = int(np.count_nonzero(frequencies))
         self.by_frequency = np.argsort(-frequencies, kind="stable")[: min(seen, MAX_VALUES - 1)]
         self.labels = column.labels
         # One more code pools the labels that no code is left for.
-        super().__init__(column.name, min(seen, MAX_VALUES), operators)
+        super().__init__(column.name, min(seen, MAX_VALUES), operators, part)
 
     @property
     def set_labels(self) -> int:
@@ -187,7 +192,8 @@ class LabelAxis(Axis):
         return {self.labels[self.by_frequency[code - FIRST]] for code in codes}
 
     def _membership(self, labels: set[str], one: Op, several: Op) -> Condition:
-        return self.condition(one if len(labels) == 1 and self.allows(one) else several, *sorted(labels))
+        in_order = sorted(labels, key=self.labels.index) if self.part else sorted(labels)
+        return self.condition(one if len(labels) == 1 and self.allows(one) else several, *in_order)
 
 
 class TreeAxis(Axis):

@@ -59,11 +59,11 @@ def _finer(axis: ScaleAxis, codes: Codes, features: Features, source: Source, mo
     is_near = np.zeros(axis.end, bool)
     for cut in {*features["low"].tolist(), *features["high"].tolist()}:
         is_near[max(FIRST, cut - REACH) : cut + REACH] |= FIRST < cut < axis.end
-    rows, column, old = np.flatnonzero(is_near.take(codes)), source.table.columns[axis.name], axis.cuts
+    rows, column, old = np.flatnonzero(is_near.take(codes)), axis.column_in(source.table), axis.cuts
     new = choose_cuts(
         axis.kind, column.values[rows].astype(float), source.labels[rows], source.weights[rows], most_cuts
     )
     is_inside = np.searchsorted(old.starts, new.below, "right") == np.searchsorted(old.starts, new.above, "right")
     below, above, starts = (np.append(first, second[is_inside]) for first, second in zip(old[:3], new[:3], strict=True))
     order = np.argsort(starts)
-    return ScaleAxis(column, Cuts(below[order], above[order], starts[order], thinned=True), axis.operators)
+    return ScaleAxis(column, Cuts(below[order], above[order], starts[order], thinned=True), axis.operators, axis.part)

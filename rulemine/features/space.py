@@ -25,7 +25,8 @@ from rulemine.kernels.codes import (
     padded,
 )
 from rulemine.parallel import in_threads
-from rulemine.rules.model import Condition, Op
+from rulemine.rules.date_parts import part_of
+from rulemine.rules.model import Condition, Op, Part
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,8 @@ class Language:
     gaps_hold: bool = False
     keeps_runs: bool = False
     """Thresholds that set a run of one class apart are kept on top of `max_thresholds`."""
+    parts: tuple[tuple[str, Part], ...] = ()
+    """The parts of dates that may be tested, each with its column."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,16 +156,28 @@ def build_space(source: Source) -> Space:
 def _axes_of(source: Source, name: str) -> list[Axis]:
     column, operators = source.table.columns[name], source.language.operators
     if column.is_numeric or column.spec.kind is Kind.ORDERED:
-        return [_scale_axis(column, source)]
+        parts = (part for each, part in source.language.parts if each == name)
+        return [_scale_axis(column, source), *(_part_axis(part_of(column, part), part, source) for part in parts)]
     if column.spec.kind is Kind.HIERARCHY:
         return [TreeAxis(column, operators)]
-    frequencies = np.bincount(column.values + np.intp(1), source.weights, len(column.labels) + 1)[1:]
+    frequencies = _frequencies(column, source)
     if column.spec.kind is Kind.SET:
         return [TruthAxis(each, each.opposite(), operators) for each in member_conditions(column, frequencies)]
     return [LabelAxis(column, frequencies, operators)]
 
 
-def _scale_axis(column: Column, source: Source) -> ScaleAxis:
+def _frequencies(column: Column, source: Source) -> Floats:
+    return np.asarray(np.bincount(column.values + np.intp(1), source.weights, len(column.labels) + 1)[1:], np.float64)
+
+
+def _part_axis(column: Column, part: Part, source: Source) -> Axis:
+    """Weekdays and months get value sets and not thresholds, since a winter runs from one year into the next."""
+    if column.is_numeric:
+        return _scale_axis(column, source, part)
+    return LabelAxis(column, _frequencies(column, source), source.language.operators, part)
+
+
+def _scale_axis(column: Column, source: Source, part: Part | None = None) -> ScaleAxis:
     max_thresholds = source.language.max_thresholds
     rows, labels, weights = source.quantile_sample
     values = column.values[rows]
@@ -178,7 +193,7 @@ def _scale_axis(column: Column, source: Source) -> ScaleAxis:
         cuts = cuts._replace(
             starts=np.array([threshold(column.spec.kind, *pair) for pair in pairs], float), thinned=True
         )
-    return ScaleAxis(column, cuts, source.language.operators)
+    return ScaleAxis(column, cuts, source.language.operators, part)
 
 
 def assemble(axes: list[Axis], source: Source, earlier: Space | None = None) -> Space:
@@ -203,7 +218,8 @@ def assemble(axes: list[Axis], source: Source, earlier: Space | None = None) -> 
 
     by_axis = list(in_threads(encode, range(len(axes)), source.threads))
     features = join_features(by_axis)
-    column = np.unique([axis.name for axis in axes], return_inverse=True)[1][features["axis"]]
+    # A part of a date counts as a column of its own, so that its few features do not pay for the date's many.
+    column = np.unique([f"{axis.part}:{axis.name}" for axis in axes], return_inverse=True)[1][features["axis"]]
     choices = np.bincount(column)
     column_bits = log2(max(2, int(np.count_nonzero(choices))))
     # Close thresholds are hardly different choices, so a finer scale costs no more.

@@ -10,6 +10,7 @@ import numpy as np
 from rulemine import tuning
 from rulemine.data.table import Floats, Indices, Table
 from rulemine.errors import InputError
+from rulemine.features.date_parts import useful_parts
 from rulemine.features.missing import STRATEGIES, Training, Treatment
 from rulemine.features.sharpening import sharpened
 from rulemine.features.space import Language, Source, build_space, stratified_sample
@@ -81,7 +82,8 @@ class Task:
             table, labels, weights = table.take(rows), labels[rows], weights[rows] * sampling_weights(labels, rows)
         # An exact search for a mean needs the thresholds inside a band too.
         outcomes = table.columns[self.target].values if self.scale and not settings.optimize else None
-        return Source(table, labels, exact(weights), self._language(), settings.jobs, outcomes)
+        language = replace(self._language(), parts=useful_parts(self.table))
+        return Source(table, labels, exact(weights), language, settings.jobs, outcomes)
 
     @cached_property
     def problem(self) -> Problem:

@@ -18,6 +18,7 @@ from rulemine.errors import InputError
 from rulemine.learners.settings import Settings
 from rulemine.options.reading import declared_columns, read_options
 from rulemine.rules.files import load
+from rulemine.rules.model import Condition
 from rulemine.rules.parsing import parse_condition
 from rulemine.rules.resolving import kind_implied
 from rulemine.rules.writing import plain_text
@@ -38,12 +39,17 @@ def read_training(
     # Rules to start from and a head say how their columns are to be read.
     implied: dict[str, ColumnSpec] = {}
     for _, condition in start.conditions(heads=True) if start else ():
-        implied |= {name: start.columns[name] for name in condition.columns if start and condition.values}
+        implied |= {
+            name: start.columns[name] for name in condition.columns if start and (condition.values or condition.part)
+        }
+    for rule in start.with_default if start else ():
+        _refuse_part_as_class(rule.head, "--start")
     in_head: tuple[str, ...] = ()
     if settings.head:
         if settings.positive is not None or settings.target:
             raise InputError("a head names its own column and class.", "--head", "Leave out --target and --class.")
         head, units = parse_condition(settings.head, "--head")
+        _refuse_part_as_class(head, "--head")
         in_head = head.columns
         implied |= units
         if head.values and not head.bounds and (kind := kind_implied([head])) not in MEASURED:
@@ -72,6 +78,12 @@ def read_training(
         settings = replace(settings, start=start.renamed({name: table.column(name).name for name in start.columns}))
     _summarize(table, chosen=target is not None)
     return table, settings
+
+
+def _refuse_part_as_class(head: Condition, option: str) -> None:
+    if head.part:
+        cause = f"rules cannot be learned for the {head.part} of a date."
+        raise InputError(cause, option, "Put it in a column of its own, and make that the target.")
 
 
 def _summarize(table: Table, chosen: bool) -> None:

@@ -11,6 +11,7 @@ from rulemine.data.schema import MEASURED, ColumnSpec, Kind
 from rulemine.data.spelling import DAY
 from rulemine.data.table import Column, Mask, Table
 from rulemine.errors import InputError
+from rulemine.logic.dates import dates_for_parts
 from rulemine.rules.apply import holds
 from rulemine.rules.model import Condition, Op, Value
 from rulemine.rules.values import position, value_at
@@ -18,26 +19,28 @@ from rulemine.rules.values import position, value_at
 
 def stand_ins(name: str, specs: Sequence[ColumnSpec], conditions: Sequence[Condition]) -> list[Value]:
     """One value for each way in which the conditions on a column can come out, in order."""
-    named = [value for condition in conditions for value in condition.values]
+    named = [value for condition in conditions if not condition.part for value in condition.values]
+    of_parts = list(dict.fromkeys(condition for condition in conditions if condition.part))
+    kinds, families = {spec.kind for spec in specs}, {_family(value) for value in named}
     structured = [spec for spec in specs if spec.kind in (Kind.SET, Kind.HIERARCHY)]
     differences = {
-        "kinds": len({_family(value) for value in named}) > 1 or len({spec.kind is Kind.SET for spec in specs}) > 1,
+        "kinds": len(families) > 1
+        or len({kind is Kind.SET for kind in kinds}) > 1
+        or bool(of_parts and kinds - {Kind.DATE, None}),
         "separators": len({spec.mark for spec in structured}) > 1,
         "words for a gap": len({frozenset(spec.missing) for spec in specs}) > 1,
     }
     if what := next((what for what, differs in differences.items() if differs), None):
         cause = f"the files read column {name!r} with different {what}, so their rules cannot be compared."
         raise InputError(cause, fix="Declare the column alike in both.")
-    kinds = {spec.kind for spec in specs}
     if not any(isinstance(value, str) for value in named):
         if Kind.NUMERIC in kinds:
             return list(_around_numbers(sorted({value for value in named if isinstance(value, float)}) or [0.0]))
         if kind := next((kind for kind in (Kind.DURATION, Kind.TIME) if kind in kinds), None):
             return _around_times([each.total_seconds() for each in named if isinstance(each, timedelta)], kind)
         if Kind.DATE in kinds:
-            return list(
-                _around_dates(sorted({each for each in named if isinstance(each, datetime)}) or [datetime(2000, 1, 1)])
-            )
+            dates = sorted({each for each in named if isinstance(each, datetime)}) or [datetime(2000, 1, 1)]
+            return list(dates_for_parts(name, dates, of_parts) if of_parts else _around_dates(dates))
     if orders := [spec for spec in specs if spec.order]:
         return [
             label for label in orders[0].order if all(spec.key(label) in map(spec.key, spec.order) for spec in orders)

@@ -11,6 +11,7 @@ import numpy as np
 from rulemine.data.schema import ColumnSpec
 from rulemine.data.spelling import GAP_WORDS, TRUTH_VALUES
 from rulemine.data.table import Column, Indices, Mask, Table
+from rulemine.rules.date_parts import part_of
 from rulemine.rules.model import GAP_OPS, Condition, Counts, Model, Op, Rule, RuleSet, Value
 from rulemine.rules.tokens import bare_value
 from rulemine.rules.values import position
@@ -57,7 +58,7 @@ def holds(condition: Condition, table: Table, on_gaps: bool = False) -> Mask:
     gaps = gaps_of(condition, table)
     if condition.op in GAP_OPS:
         return gaps == condition.wants_gap
-    first, *others = (_test(condition, table.columns[name]) for name in condition.columns)
+    first, *others = (_test(condition, part_of(table.columns[name], condition.part)) for name in condition.columns)
     passes = np.logical_and.reduce([first, *others]) if others else first
     passes = ~passes if condition.negated else passes
     return passes | gaps if on_gaps else passes & ~gaps

@@ -7,7 +7,7 @@ from typing import Any
 from rulemine.data.schema import settings_of, spec_from
 from rulemine.errors import unknown
 from rulemine.rules.documents import Fields, Json, loads
-from rulemine.rules.model import DOUBLING, GAP_OPS, Condition, Counts, Model, Op, Rule, RuleSet, Summary, Value
+from rulemine.rules.model import DOUBLING, GAP_OPS, Condition, Counts, Model, Op, Part, Rule, RuleSet, Summary, Value
 from rulemine.rules.stated import MAX_POINTS, Shares, Stated, StatedCost, StatedFlag
 from rulemine.rules.writing import plain_text, prediction_text
 
@@ -64,7 +64,7 @@ def _list_json(rules: RuleSet) -> Json:
     if (default := rules.default) and rules.model is Model.SUM:
         document["start"] = {"head": condition_json(default.head)} | _figures(default, rules)
     elif default:
-        is_label = default.head.op is Op.EQ and not default.head.negated and rules.target is not None
+        is_label = default.head.is_one_value and rules.target is not None
         document["default"] = value_json(default.head.values[0]) if is_label else condition_json(default.head)
         document["default_figures"] = _figures(default, rules)
     return document
@@ -99,6 +99,8 @@ def value_json(value: Value) -> str | float:
 def condition_json(condition: Condition) -> Json:
     names, values = condition.columns, [value_json(value) for value in condition.values]
     document: Json = {"column": names[0]} if len(names) == 1 else {"columns": list(names)}
+    if condition.part:
+        document["part"] = condition.part.value
     document["op"] = condition.op.value
     if values:
         document["value"] = values if condition.op in _LISTS else values[0]
@@ -203,7 +205,18 @@ def _condition(fields: Fields) -> Condition:
     if len(closed) != 2 or (op is Op.BETWEEN and len(values) != 2) or not (values or asks_of_gaps):
         raise fields.error("value" if len(closed) == 2 else "closed")
     typed = tuple(_value(value, fields) for value in values)
-    return Condition(tuple(names), op, typed, (bool(closed[0]), bool(closed[1])), fields.get("not", bool, False))
+    is_negated, part = fields.get("not", bool, False), _part(fields)
+    if part and len(names) > 1:
+        raise fields.error("columns")
+    return Condition(tuple(names), op, typed, (bool(closed[0]), bool(closed[1])), is_negated, part)
+
+
+def _part(fields: Fields) -> Part | None:
+    if (name := fields.get("part", str, None)) is None:
+        return None
+    if name.lower() not in list(Part):
+        raise unknown("part of a date called", name, Part, fields.place)
+    return Part(name.lower())
 
 
 def _value(value: Any, fields: Fields) -> Value:

@@ -38,6 +38,14 @@ _OPPOSITES = {Op.EQ: Op.NE, Op.LT: Op.GE, Op.LE: Op.GT, Op.IN: Op.NOT_IN, Op.CON
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 
 
+class Part(StrEnum):
+    """Of a date."""
+
+    HOUR = "hour"
+    WEEKDAY = "weekday"
+    MONTH = "month"
+
+
 @dataclass(frozen=True)
 class Condition:
     columns: tuple[str, ...]
@@ -49,6 +57,8 @@ class Condition:
     """Which ends of an interval belong to it."""
     negated: bool = False
     """NOT stands before it."""
+    part: Part | None = None
+    """It tests only this part of its column's dates, as in `hour(departure) >= 17`."""
 
     @property
     def size(self) -> int:
@@ -67,6 +77,11 @@ class Condition:
     def wants_gap(self) -> bool:
         """It says that the cell is missing: IS MISSING, or NOT … IS PRESENT."""
         return self.op is (Op.PRESENT if self.negated else Op.MISSING)
+
+    @property
+    def is_one_value(self) -> bool:
+        """It has the form column = value."""
+        return self.op is Op.EQ and not self.negated and not self.part
 
     def opposite(self) -> "Condition":
         """True where this is false, except on a gap."""

@@ -10,7 +10,7 @@ from rulemine.data.spelling import duration_seconds
 from rulemine.data.times import MAX_SECONDS, unit_seconds
 from rulemine.errors import InputError
 from rulemine.rules.cursor import Cursor
-from rulemine.rules.model import Condition, Op, Value
+from rulemine.rules.model import Condition, Op, Part, Value
 from rulemine.rules.tokens import (
     KEYWORDS,
     Bare,
@@ -36,6 +36,8 @@ class Operand(NamedTuple):
     """Words that stand together on a line: a name, a label, or a number with its unit."""
 
     tokens: list[Token]
+    part: Part | None = None
+    """The words are the name in `hour(name)` or its like."""
 
     @property
     def text(self) -> str:
@@ -63,49 +65,74 @@ class Parser(Cursor):
             self.expect("in")
             labels = self.listed(lambda: self.operand("a label", takes_keywords=True).text)
             return Condition(tuple(names), Op.IN, tuple(labels), negated=negated)
-        first = self.operand("a condition")
-        if is_head and self.peek().key not in TESTS:
+        first = self.subject("a condition")
+        if is_head and self.peek().key not in TESTS and not first.part:
             if self.target is None:
                 fix = "Write column = label, or name the column on a TARGET line or with --target."
                 if re.match(r"[-+−–] ?[0-9]", first.text):
                     fix = "If these are points, put a line such as START price = 100 above the first rule."
                 raise self.fault("this head has a label but no column.", first.tokens[0], fix)
             return Condition((self.target,), Op.EQ, (first.text,), negated=negated)
-        condition = self.comparison(first) if self.peek().key in _ORDERINGS else self.test(first.text)
+        condition = self.comparison(first) if self.peek().key in _ORDERINGS else self.test(first)
         return replace(condition, negated=negated)
+
+    def subject(self, what: str) -> Operand:
+        """subject = (HOUR | WEEKDAY | MONTH) ( name ) | operand"""
+        word = self.peek()
+        if word.kind != "word" or word.key in KEYWORDS or self.peek(1).key != "(":
+            return self.operand(what)
+        if word.key not in list(Part):
+            fix = "A rule can take hour(), weekday() or month() of a date. Quote a name or label that holds a sign."
+            raise self.fault(f"{word.text!r} cannot stand before a bracket.", word, fix)
+        self.at += 2
+        name = self.operand("a column of dates")
+        self.expect(")")
+        return name._replace(part=Part(word.key))
 
     def comparison(self, first: Operand) -> Condition:
         """comparison = name < value | number < name | value < name < value"""
-        sign, second = self.expect(*_ORDERINGS), self.operand("a number, a date or a label")
+        sign, second = self.expect(*_ORDERINGS), self.subject("a number, a date or a label")
+        if first.part and (second.part or self.peek().key in _ORDERINGS):
+            fix = "Compare it with a value, as in hour(departure) >= 17 or 9 <= hour(departure) < 17."
+            raise self.fault(f"the {first.part} of a date cannot be compared with a column.", first.tokens[0], fix)
         if self.peek().key in _ORDERINGS:
             other = self.expect("<", "<=") if sign[0] == "<" else self.expect(">", ">=")
             ends = [
-                (self.meaning(each, second.text, True), "=" in how)
+                (self.compared_with(second, each), "=" in how)
                 for each, how in ((first, sign), (self.operand("the other end"), other))
             ]
             (low, low_closed), (high, high_closed) = ends if sign[0] == "<" else ends[::-1]
-            return Condition((second.text,), Op.BETWEEN, (low, high), (low_closed, high_closed))
-        if _is_measure(first) and not _is_measure(second):
+            return Condition((second.text,), Op.BETWEEN, (low, high), (low_closed, high_closed), part=second.part)
+        if second.part or (_is_measure(first) and not _is_measure(second) and not first.part):
             first, second, sign = second, first, _FLIPPED[sign]
-        return Condition((first.text,), Op(sign), (self.meaning(second, first.text, True),))
+        return Condition((first.text,), Op(sign), (self.compared_with(first, second),), part=first.part)
 
-    def test(self, name: str) -> Condition:
+    def compared_with(self, subject: Operand, bound: Operand) -> Value:
+        # What a part of a date is compared with has no unit, and is checked when the rules are resolved.
+        return _bare(bound.text) if subject.part else self.meaning(bound, subject.text, True)
+
+    def test(self, subject: Operand) -> Condition:
         """test = = value | != value | [NOT] IN {value, …} | IS [NOT] MISSING | IS PRESENT | UNDER path | …"""
+        name = subject.text
+
+        def condition(op: Op, *values: Value) -> Condition:
+            return Condition((name,), op, values, part=subject.part)
+
         if not (word := self.accept(*TESTS)):
             raise self.error("=, !=, <, <=, >, >=, IN, IS, UNDER, CONTAINS or LACKS")
         if word == "is":
             flipped = bool(self.accept("not"))
             is_missing = (self.expect("missing", "present") == "missing") != flipped
-            return Condition((name,), Op.MISSING if is_missing else Op.PRESENT)
+            return condition(Op.MISSING if is_missing else Op.PRESENT)
         if word in ("in", "∉", "not"):
             if word == "not":
                 self.expect("in")
             values = self.listed(lambda: self.value(name))
-            return Condition((name,), Op.IN if word == "in" else Op.NOT_IN, tuple(values))
+            return condition(Op.IN if word == "in" else Op.NOT_IN, *values)
         if word in ("=", "!="):
-            return Condition((name,), Op(word), (self.value(name),))
+            return condition(Op(word), self.value(name))
         label = self.operand("a label", takes_keywords=True)
-        return Condition((name,), Op(word), ((Quoted if label.tokens[0].kind == "quoted" else Bare)(label.text),))
+        return condition(Op(word), (Quoted if label.tokens[0].kind == "quoted" else Bare)(label.text))
 
     def value(self, column: str) -> Value:
         return self.meaning(self.operand("a label or a number", takes_keywords=True), column, False)

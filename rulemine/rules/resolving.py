@@ -9,7 +9,8 @@ from rulemine.data.schema import MEASURED, ColumnSpec, Kind
 from rulemine.data.spelling import DAY, duration_seconds, fold
 from rulemine.data.times import MAX_SECONDS
 from rulemine.errors import InputError, unknown
-from rulemine.rules.model import Condition, Op, Rule, RuleSet, TimeOfDay, Value
+from rulemine.rules.date_parts import with_part_values
+from rulemine.rules.model import Condition, Model, Op, Rule, RuleSet, TimeOfDay, Value
 from rulemine.rules.tokens import Bare, Written, bare_value, clock_value, quote
 from rulemine.rules.values import value_at
 from rulemine.rules.writing import plain_text
@@ -41,6 +42,9 @@ def resolve(rules: RuleSet, source: str = "the rules", declared: Mapping[str, Co
 
     def retyped(rule: Rule) -> Rule:
         place = named.place_of(rule)
+        if rule.head.part and rules.model is not Model.RULES:
+            cause = f"the {rule.head.part} of a date cannot be given a probability, points or a mean."
+            raise InputError(cause, place, "Put it in a column of its own, and name that in the head.")
         *body, head = (_typed(condition, columns, place) for condition in (*rule.body, rule.head))
         return replace(rule, body=tuple(body), head=head)
 
@@ -53,6 +57,8 @@ def resolve(rules: RuleSet, source: str = "the rules", declared: Mapping[str, Co
 
 def kind_implied(conditions: list[Condition]) -> Kind | None:
     """None if the conditions only ask for gaps, which a column of any kind can have."""
+    if any(condition.part for condition in conditions):
+        return Kind.DATE
     thresholds = [value for condition in conditions if condition.bounds for value in condition.values]
     if any(isinstance(value, timedelta) for value in thresholds):
         return Kind.TIME if all(isinstance(value, TimeOfDay) for value in thresholds) else Kind.DURATION
@@ -85,8 +91,8 @@ def _refuse_codes(rules: RuleSet, name: str) -> None:
 def _typed_fill(name: str, fill: Value | RuleSet, retyped: Callable[[Rule], Rule], source: str) -> Value | RuleSet:
     if not isinstance(fill, RuleSet):
         return retyped(Rule((), Condition((name,), Op.EQ, (fill,)))).head.values[0]
-    heads = {(rule.head.columns, rule.head.op, rule.head.negated) for rule in fill.with_default}
-    if heads != {((name,), Op.EQ, False)} or not fill.default:
+    heads = {(rule.head.columns, rule.head.is_one_value) for rule in fill.with_default}
+    if heads != {((name,), True)} or not fill.default:
         cause = f"the rules that fill {name!r} must each give it a value, and end with ELSE."
         raise InputError(cause, source, f"Write each head as {name} = value.")
     return fill.with_rules([retyped(rule) for rule in fill.with_default])
@@ -95,6 +101,11 @@ def _typed_fill(name: str, fill: Value | RuleSet, retyped: Callable[[Rule], Rule
 def _typed(condition: Condition, columns: Mapping[str, ColumnSpec], place: str) -> Condition:
     for name in condition.columns:
         spec = columns[name]
+        if condition.part:
+            if spec.kind is not Kind.DATE:
+                cause = f"{condition.part}() takes dates, and {name!r} is read as {spec.kind}."
+                raise InputError(cause, place, "Test the column itself, or change its declared kind.")
+            return with_part_values(condition, condition.part, place)
         needed = {Op.UNDER: Kind.HIERARCHY, Op.CONTAINS: Kind.SET, Op.LACKS: Kind.SET}.get(condition.op, spec.kind)
         on_scale = spec.kind in (*MEASURED, Kind.ORDERED)
         if needed is not spec.kind or (condition.bounds and not on_scale):

@@ -49,6 +49,8 @@ def value_text(value: Value, unit: str | None = None) -> str:
 def condition_text(condition: Condition, specs: Specs) -> str:
     op, name = condition.op, ", ".join(map(quote, condition.columns))
     unit = specs.get(condition.columns[0], ColumnSpec()).unit if condition.bounds else None
+    if condition.part:
+        name, unit = f"{condition.part}({name})", None
     values = [value_text(value, unit) for value in condition.values]
     if op is Op.BETWEEN:
         low, high = ("<=" if closed else "<" for closed in condition.closed)
@@ -116,4 +118,4 @@ def rule_text(rule: Rule, rules: RuleSet) -> str:
 
 def prediction_text(head: Condition) -> str:
     """The label, or the whole condition where the head is not of the form column = label."""
-    return plain_text(head.values[0]) if head.op is Op.EQ and not head.negated else condition_text(head, {})
+    return plain_text(head.values[0]) if head.is_one_value else condition_text(head, {})

@@ -11,6 +11,7 @@ from rulemine.data.spelling import BLANKS
 from rulemine.data.times import unit_seconds
 from rulemine.exports.common import gaps_in, undecided_gap, values_for_gaps
 from rulemine.exports.sql.engines import Engine
+from rulemine.rules.date_parts import numbered
 from rulemine.rules.model import Condition, Op, RuleSet, Value
 from rulemine.rules.writing import plain_text
 
@@ -86,7 +87,10 @@ class MeasuredCell(Cell):
         return True
 
     def test(self, condition: Condition) -> str:
-        value = self._as_predict_reads(condition.values)
+        if part := condition.part:
+            condition, value = numbered(condition), self.of(part, s=self.value)
+        else:
+            value = self._as_predict_reads(condition.values)
         if condition.bounds:
             return " AND ".join(f"{value} {sign} {self._literal(bound)}" for sign, bound in condition.bounds)
         listed = ", ".join(map(self._literal, condition.values))

@@ -64,6 +64,10 @@ class Engine:
             WHEN REGEXP_MATCHES(_t, '{_ISO} ?(Z|UTC|[-+][0-9:]+)$') THEN
                 CAST(_t AS TIMESTAMPTZ) AT TIME ZONE 'UTC' END""",
         "date_literal": "CAST(_s AS TIMESTAMP)",
+        # For the parts of a date, `_s` is what "date" gives. Monday and January are 1.
+        "hour": "EXTRACT(HOUR FROM _s)",
+        "weekday": "ISODOW(_s)",
+        "month": "EXTRACT(MONTH FROM _s)",
         "seconds": f"CASE WHEN REGEXP_MATCHES(_t, '^-?{_CLOCK}$') THEN {_CLOCK_SECONDS} END",
         "fail": "CAST(CAST(_s AS BIGINT) AS TEXT)",
         "double": "CAST(_s AS DOUBLE)",
@@ -223,6 +227,7 @@ class MySQL(Engine):
             WHEN _t REGEXP '{_ISO}[-+][0-9]{{2}}:[0-9]{{2}}$'
                 THEN CONVERT_TZ(CAST(LEFT(_t, LENGTH(_t) - 6) AS DATETIME(6)), RIGHT(_t, 6), '+00:00') END""",
         "date_literal": "CAST(_s AS DATETIME(6))",
+        "weekday": "(WEEKDAY(_s) + 1)",
         "zone_is_unknown": f"""CHARSET(_x) = 'binary' AND LENGTH(_t) > 10
             AND FLOOR(UNIX_TIMESTAMP(_x)) <> TIMESTAMPDIFF(SECOND, '1970-01-01', _x)
             AND (SELECT COUNT(DISTINCT data_type = 'timestamp') {_TIMESTAMP_COLUMNS}) <> 1""",
@@ -271,6 +276,9 @@ class SQLite(Engine):
             || RTRIM(SUBSTR(_t, 20, LENGTH(SUBSTR(_t, 20)) - LENGTH({_ZONE})), '.0') END""",
         "is_date": "DATE(SUBSTR(_t, 1, 10), '+0 days') IS SUBSTR(_t, 1, 10)",
         "date_literal": "_s",
+        "hour": "CAST(SUBSTR(_s, 12, 2) AS INTEGER)",
+        "weekday": "((CAST(STRFTIME('%w', SUBSTR(_s, 1, 10)) AS INTEGER) + 6) % 7 + 1)",
+        "month": "CAST(SUBSTR(_s, 6, 2) AS INTEGER)",
         "seconds": _SQLITE_SECONDS,
         "is_text": "TYPEOF(_x) = 'text'",
         "is_list": "(JSON_VALID(_x) AND SUBSTR(_t, 1, 1) = '[')",
@@ -313,6 +321,10 @@ class Portable(DuckDB):
         "is_date": f"""LTRIM(SUBSTR({_IN_UTC}, 11), ' 0123456789:.') = '' AND SUBSTR(_t, 14, 1) IN ('', ':')
             AND SUBSTR(_t, 6, 2) BETWEEN '01' AND '12' AND SUBSTR(_t, 9, 2) BETWEEN '01' AND '31'""",
         "date_literal": "RTRIM(_s, '0:. ')",
+        # The closing zeros are put back first, or the 10th would be read as the 1st.
+        "hour": "CAST(SUBSTR(_s || '0000', 12, 2) AS INTEGER)",
+        "weekday": "((CAST(STRFTIME('%w', DATE(SUBSTR(_s || '0', 1, 10))) AS INTEGER) + 6) % 7 + 1)",
+        "month": "CAST(SUBSTR(_s, 6, 2) AS INTEGER)",
         "seconds": _SQLITE_SECONDS,
         "is_text": "TYPEOF(_x) IN ('text', 'VARCHAR')",
         "may_be_absent": "_t = _name",

@@ -19,6 +19,7 @@ from rulemine.learners.rounding import decimals_for, rounded_probabilities
 from rulemine.learners.scale import Scale
 from rulemine.learners.task import Task
 from rulemine.objectives.sum_losses import SquaredLoss
+from rulemine.rules.date_parts import part_of
 from rulemine.rules.model import DOUBLING, Condition, Model, Rule
 from rulemine.rules.values import position
 from rulemine.rules.writing import plain_text
@@ -120,11 +121,17 @@ def _by_column(task: Task, rules: list[Rule], weights: list[float]) -> list[Rule
     rank = {name: place for place, (name, _) in enumerate(importance.most_common())}
     heads = {head: place for place, head in enumerate(task.classes.heads)}
 
-    def along_column(condition: Condition) -> tuple[int, bool, float, str]:
-        spec = task.table.columns[condition.columns[0]].spec
+    def along_column(condition: Condition) -> tuple[int, str, bool, float, str]:
+        spec = part_of(task.table.columns[condition.columns[0]], condition.part).spec
         is_on_scale = bool(condition.bounds) or any(isinstance(value, float) for value in condition.values)
         at = position(condition.values[0], spec) if is_on_scale else 0
-        return rank[condition.columns[0]], not is_on_scale, at, f"{condition.op} {condition.values}"
+        return (
+            rank[condition.columns[0]],
+            condition.part or "",
+            not is_on_scale,
+            at,
+            f"{condition.op} {condition.values}",
+        )
 
     ordered = [replace(rule, body=tuple(sorted(rule.body, key=along_column))) for rule in rules]
     return sorted(
