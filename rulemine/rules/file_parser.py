@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from rulemine.data.schema import ColumnSpec, Kind, spec_from
-from rulemine.rules.amounts import AmountParser, is_number
+from rulemine.rules.amounts import is_number
+from rulemine.rules.contract_parser import ContractParser
 from rulemine.rules.model import DOUBLING, Condition, Counts, Model, Op, Rule, RuleSet, Value, has_number
 from rulemine.rules.parsing import TESTS, Operand
 from rulemine.rules.stated import MAX_POINTS, Shares, Stated, StatedCost, StatedFlag
@@ -22,7 +23,7 @@ _ONLY_ONCE = ("classes", "flag", "odds", "start")
 _LABEL_AND_PERCENT = re.compile(r".*\S\s+[0-9.]+ ?%")
 
 
-class FileParser(AmountParser):
+class FileParser(ContractParser):
     def __init__(self, text: str, source: str, target: str | None = None) -> None:
         super().__init__(text, source, target)
         self.stated = Stated(source)
@@ -35,16 +36,20 @@ class FileParser(AmountParser):
 
     def file(self) -> RuleSet:
         """file = {declaration} (rules | terms)"""
+        self.contract_lines(0)
         while (keyword := self.peek().key) in _DECLARATIONS:
             if keyword in self.declared and keyword in _ONLY_ONCE:
                 raise self.fault(f"a file has only one {keyword.upper()} line.", self.peek(), "Delete one of them.")
             self.declared.add(keyword)
             self.declaration()
-        rules = self.terms(self.start) if self.start else self.rules()
+            self.contract_lines(0)
+        rules = self.terms(self.start) if self.start else self.rules(is_whole_file=True)
+        self.contract_lines(len(rules.rules))
         if self.peek().key in _DECLARATIONS:
             raise self.fault("this line comes too late.", self.peek(), "Move it above the first rule.")
         if self.peek().kind != "end":
-            raise self.error("IF" if self.start else "the end of the file" if rules.default else "IF or ELSE")
+            statements = "IF, ASSERT or UNIQUE" if self.assertions else "IF or ELSE"
+            raise self.error("IF" if self.start else "the end of the file" if rules.default else statements)
         rules = replace(
             rules,
             target=self.target,
@@ -54,7 +59,8 @@ class FileParser(AmountParser):
             doubling=self.doubling or DOUBLING,
             source=self.source,
         )
-        rules = self.stated.applied_to(rules)
+        rules = replace(rules, assertions=tuple(self.assertions), false_alarms=self.false_alarms)
+        rules = self.with_comments(self.stated.applied_to(rules))
         _warn_of_missing_with(rules)
         return rules
 
@@ -178,7 +184,7 @@ class FileParser(AmountParser):
             rules.append(self.with_counts(Rule(body, head, line=first.line, points=points)))
         return RuleSet(tuple(rules), start, model=Model.SUM)
 
-    def rules(self) -> RuleSet:
+    def rules(self, is_whole_file: bool = False) -> RuleSet:
         """rules = [IF body THEN conclusion {[ELSE] IF body THEN conclusion}] [ELSE conclusion]"""
         rules: list[Rule] = []
         chained: set[bool] = set()
@@ -192,6 +198,8 @@ class FileParser(AmountParser):
                 fix = "Start every rule after the first with ELSE IF, or none of them."
                 raise self.fault("a decision list and independent rules are mixed.", start, fix)
             rules.append(self.conclusion(self.body(), start))
+            if is_whole_file:
+                self.contract_lines(len(rules))
         return RuleSet(tuple(rules), ordered=True in chained)
 
     def body(self) -> tuple[Condition, ...]:
@@ -218,9 +226,8 @@ class FileParser(AmountParser):
         if self.at_with():
             self.gives_probabilities = True
             rule = self.stated.noted(rule, self.shares(rule.head))
-        elif self.accept("at"):
-            self.expect("least")
-            rule = replace(rule, at_least=self.share())
+        else:
+            rule = self.ending(rule)
         self.in_head = False
         return self.with_counts(rule)
 
@@ -264,13 +271,14 @@ class FileParser(AmountParser):
         """A name or a label, which may be several bare words on one line."""
         tokens = [self.take_word(what)]
         while tokens[0].kind == self.peek().kind == "word" and self.peek().line == tokens[0].line:
-            if self.peek().key in (*KEYWORDS, until):
+            if self.peek().key in (*KEYWORDS, until) or (until != "as" and self.at_ending()):
                 break
             tokens.append(self.take_word(what))
         return Operand(tokens).text
 
     def with_counts(self, rule: Rule) -> Rule:
-        """The rule that has just ended, with the counts of its comment."""
+        """The rule that ends here, with its name and the counts of its comment."""
+        rule = self.ending(rule, takes_tolerance=False)
         comment = self.comments.get(self.tokens[self.at - 1].line, "")
         if rule.points is not None and (found := _ROWS.search(comment)):
             rule = replace(rule, counts=Counts(float(found[1]), 0, float(found[2]), 0))

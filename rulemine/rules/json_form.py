@@ -6,6 +6,7 @@ from typing import Any
 
 from rulemine.data.schema import settings_of, spec_from
 from rulemine.errors import unknown
+from rulemine.rules.contract_json import contract_json, marks_from, marks_json, with_contract
 from rulemine.rules.documents import Fields, Json, loads
 from rulemine.rules.model import DOUBLING, GAP_OPS, Condition, Counts, Model, Op, Part, Rule, RuleSet, Summary, Value
 from rulemine.rules.stated import MAX_POINTS, Shares, Stated, StatedCost, StatedFlag
@@ -28,6 +29,7 @@ def to_json(rules: RuleSet) -> Json:
         "target": rules.target,
         **_classes_json(rules),
         **_list_json(rules),
+        **contract_json(rules),
         "columns": {name: settings_of(spec) for name, spec in rules.columns.items()},
         "missing": {"is_true": rules.missing_is_true, "fills": fills},
         "search": {"optimal": rules.optimal, "stopped_by": rules.stopped_by},
@@ -55,9 +57,13 @@ def _list_json(rules: RuleSet) -> Json:
     document: Json = {
         "ordered": rules.ordered,
         "rules": [
-            {"id": number, "conditions": [*map(condition_json, rule.body)], "head": condition_json(rule.head)}
+            {
+                "id": rules.id_of(place),
+                "conditions": [*map(condition_json, rule.body)],
+                "head": condition_json(rule.head),
+            }
             | _figures(rule, rules)
-            for number, rule in enumerate(rules.rules, 1)
+            for place, rule in enumerate(rules.rules)
         ],
         "default": None,
     }
@@ -83,7 +89,7 @@ def _figures(rule: Rule, rules: RuleSet) -> Json:
         figures["probabilities"] = dict(zip(map(prediction_text, rules.classes), rule.probabilities, strict=True))
     if rule.points is not None:
         figures["mean" if rules.model is Model.MEANS else "points"] = value_json(rule.points)
-    return {key: value for key, value in figures.items() if value is not None}
+    return {key: value for key, value in figures.items() if value is not None} | marks_json(rule)
 
 
 def counts_json(counts: Counts | None) -> Json:
@@ -134,7 +140,7 @@ def from_json(text: str, source: str) -> RuleSet:
         optimal=search.get("optimal", bool, False),
         stopped_by=search.get("stopped_by", str, None),
     )
-    return stated.applied_to(rules)
+    return stated.applied_to(with_contract(rules, top))
 
 
 def _stated(top: Fields) -> Stated:
@@ -183,6 +189,7 @@ def _rule(body: tuple[Condition, ...], head: Condition, fields: Fields, model: M
         fields.number("at_least", 0, 1),
         points=mean if model is Model.MEANS else fields.number("points", -1e300),
         summary=None if mean is None or median is None else Summary(mean, median, difference or 0, share),
+        **marks_from(fields),
     )
 
 

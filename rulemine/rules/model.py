@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from rulemine.data.schema import ColumnSpec
@@ -163,6 +164,8 @@ class Flag(NamedTuple):
 
 FINDING_LEVEL = 0.05
 """A mined rule with a corrected p-value above this may be chance."""
+MOST_FALSE_ALARMS = 0.5
+"""At a higher rate, a file could fail although it meets every tolerance."""
 DOUBLING = 10
 """The points that double the odds, unless a sum says otherwise."""
 
@@ -190,6 +193,11 @@ class Rule:
     points: float | None = None
     """What it adds to a sum. For the start of a numeric sum and for a mean, it is the number itself."""
     summary: Summary | None = field(default=None, compare=False)
+    name: str | None = None
+    is_warning: bool = False
+    """A check reports its failure, and still passes."""
+    comments: tuple[str, ...] = field(default=(), compare=False)
+    """The lines above it in a contract, without their `#`."""
 
     @property
     def may_be_chance(self) -> bool:
@@ -207,6 +215,28 @@ class Rule:
     @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(name for condition in (*self.body, self.head) for name in condition.columns))
+
+
+@dataclass(frozen=True)
+class Assertion:
+    """An ASSERT or a UNIQUE line. The fields that a `Rule` has too mean the same."""
+
+    sql: str | None = None
+    """The expression of an ASSERT, on one line. UNIQUE has none."""
+    key: tuple[str, ...] = ()
+    """The columns of a UNIQUE. With none, it is about whole rows."""
+    at_least: float | None = None
+    name: str | None = None
+    is_warning: bool = False
+    rules_above: int = 0
+    """How many IF/THEN rules stand before it. `RuleSet.with_statements` sets it."""
+    line: int | None = field(default=None, compare=False)
+    comments: tuple[str, ...] = field(default=(), compare=False)
+    remark: str = field(default="", compare=False)
+    """The comment at the end of its line."""
+
+
+Statement = Rule | Assertion
 
 
 @dataclass(frozen=True)
@@ -236,6 +266,45 @@ class RuleSet:
     """Other mistakes cost 1."""
     flag: Flag | None = None
     doubling: float = DOUBLING
+    assertions: tuple[Assertion, ...] = ()
+    """Only independent rules have any. Their places follow those of the rules."""
+    false_alarms: float | None = None
+    """The chance that a good file misses any of the tolerances. Without it, they are exact."""
+    closing: tuple[str, ...] = field(default=(), compare=False)
+    """The lines of comment at the end of a contract."""
+
+    @cached_property
+    def by_place(self) -> tuple[Statement, ...]:
+        return (*self.with_default, *self.assertions)
+
+    @cached_property
+    def places(self) -> list[int]:
+        """Of the rules and the assertions, in the order of the file."""
+        rules = range(len(self.with_default))
+        heights = [*(place + 0.5 for place in rules), *(each.rules_above for each in self.assertions)]
+        return sorted(range(len(heights)), key=heights.__getitem__)
+
+    @property
+    def statements(self) -> list[Statement]:
+        """The rules and the assertions, in the order of the file."""
+        return [self.by_place[place] for place in self.places]
+
+    def with_statements(self, statements: Sequence[Statement]) -> "RuleSet":
+        """With these independent rules and assertions, in this order."""
+        rules: list[Rule] = []
+        assertions = []
+        for each in statements:
+            if isinstance(each, Rule):
+                rules.append(each)
+            else:
+                assertions.append(replace(each, rules_above=len(rules)))
+        return replace(self, rules=tuple(rules), assertions=tuple(assertions))
+
+    def without_assertions(self) -> "RuleSet":
+        """Only the IF/THEN rules, and the columns that they use."""
+        used = {name for _, each in self.conditions(heads=True) for name in each.columns} | set(self.fills)
+        columns = {name: spec for name, spec in self.columns.items() if name in used}
+        return replace(self, assertions=(), columns=columns) if self.assertions else self
 
     @property
     def is_numeric(self) -> bool:
@@ -252,6 +321,11 @@ class RuleSet:
 
     def require_target(self) -> None:
         """Only rules about one column can decide rows."""
+        if self.assertions:
+            first = self.assertions[0]
+            cause = f"{'ASSERT' if first.sql else 'UNIQUE'} checks data, and decides no row."
+            fix = "Use `rulemine check`, or keep only the IF/THEN rules for one column."
+            raise InputError(cause, self.place_of(first), fix)
         if not self.with_default:
             raise InputError("there are no rules in this file.", self.source, "Write some, or learn them.")
         if self.target is None:
@@ -282,16 +356,20 @@ class RuleSet:
             },
         )
 
-    def place_of(self, rule: Rule) -> str:
+    def place_of(self, rule: Statement) -> str:
         return f"{self.source}, line {rule.line}" if rule.line else self.source
 
     def id_of(self, place: int) -> int | str:
+        if self.assertions:
+            return self.places.index(place) + 1
         if place < len(self.rules):
             return place + 1
         return "start" if self.model is Model.SUM else "default"
 
     def name_of(self, place: int) -> str:
-        return f"rule {place + 1}" if place < len(self.rules) else f"the {self.id_of(place)}"
+        number, name = self.id_of(place), self.by_place[place].name
+        text = f"rule {number}" if isinstance(number, int) else f"the {number}"
+        return f"{text} ({name})" if name else text
 
     def with_rules(self, rules: Sequence[Rule]) -> "RuleSet":
         """With these in the place of `with_default`."""

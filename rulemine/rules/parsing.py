@@ -201,7 +201,14 @@ class Parser(Cursor):
             return False
         if following.kind == "quoted":
             return len(tokens) == 1 and _is_measure(Operand(tokens))
-        return following.kind == "word" and (following.key, self.peek(1).key) != ("at", "least") and not self.at_with()
+        return following.kind == "word" and not self.at_ending() and not self.at_with()
+
+    def at_ending(self) -> bool:
+        """Whether a tolerance, a name or AS WARNING follows."""
+        word, after = self.peek(), self.peek(1)
+        if (word.key, after.key) == ("as", "warning"):
+            return word.text.isupper() or (self.in_head and not self._is_in_braces())
+        return (word.key, after.key) == ("at", "least") or (word.key, after.kind) == ("named", "quoted")
 
     def at_with(self) -> bool:
         """Whether a head ends here with its probability. In `tea with 2 sugars`, the word is part of a label."""

@@ -24,6 +24,9 @@ def resolve(rules: RuleSet, source: str = "the rules", declared: Mapping[str, Co
             uses[name].append(condition)
     for name, fill in rules.fills.items():
         uses[name] += [] if isinstance(fill, RuleSet) else [Condition((name,), Op.EQ, (fill,))]
+    # Only DuckDB can tell which columns an assertion uses, so every declaration is kept for them.
+    for name in rules.columns if rules.assertions else ():
+        uses.setdefault(name, [])
     stated = {fold(name): spec for name, spec in (declared or {}).items()}
     targets = {rule.head.columns for rule in rules.with_default}
     named, columns = replace(rules, source=source), {}

@@ -64,6 +64,7 @@ class Stated:
 
     def applied_to(self, rules: RuleSet) -> RuleSet:
         rules = replace(rules, model=_model_of(rules))
+        _check_contract(rules)
         _check_form(rules)
         if len(self.shares) != sum(bool(rule.probabilities) for rule in rules.with_default):
             raise InputError("a rule that fills gaps cannot have a probability.", self.source, "Delete its WITH.")
@@ -172,6 +173,14 @@ def _model_of(rules: RuleSet) -> Model:
     if rules.model is Model.RULES and any(rule.points is not None for rule in rules.with_default):
         return Model.MEANS
     return rules.model
+
+
+def _check_contract(rules: RuleSet) -> None:
+    if rules.assertions and (rules.model is not Model.RULES or rules.ordered or rules.default):
+        cause = "ASSERT and UNIQUE can stand only among independent IF/THEN rules."
+        raise InputError(cause, rules.place_of(rules.assertions[0]), "Put them in a file of their own.")
+    if rules.false_alarms is not None and rules.model is not Model.RULES:
+        raise InputError("FALSE ALARMS is for rules with tolerances, and these have none.", rules.source, "Delete it.")
 
 
 def _check_form(rules: RuleSet) -> None:

@@ -9,9 +9,10 @@ from rulemine.data.schema import Kind, settings_of
 from rulemine.rules.apply import names_words
 from rulemine.rules.model import Condition, Model, Op, Rule, RuleSet
 from rulemine.rules.resolving import kind_implied
-from rulemine.rules.tokens import quote, width
+from rulemine.rules.tokens import printable, quote, width
 from rulemine.rules.writing import (
     Specs,
+    assertion_text,
     braced,
     conclusion_text,
     condition_text,
@@ -23,11 +24,20 @@ from rulemine.rules.writing import (
 )
 
 BODY_WIDTH, LINE_WIDTH = 64, 104
+_CONTRACT = "A contract. Each line stands alone, and `rulemine check` holds data to all of them."
+_INDEPENDENT = "Independent rules. Each is counted on all rows."
+_STOPPED = "The search was stopped by its"
 
 
 def to_text(rules: RuleSet) -> str:
-    notes = [f"# The search was stopped by its {rules.stopped_by}."] if rules.stopped_by else []
-    return "\n".join([f"# {heading(rules)}", *notes, *declarations(rules), *_laid_out(rules)]) + "\n"
+    notes = [f"# {_STOPPED} {rules.stopped_by}."] if rules.stopped_by else []
+    lines = _contract_lines(rules) if rules.assertions else _laid_out(rules)
+    return "\n".join([f"# {heading(rules)}", *notes, *declarations(rules), *lines]) + "\n"
+
+
+def is_heading(comment: str) -> bool:
+    """Whether `to_text` writes this line of comment by itself, so that a contract need not keep it."""
+    return comment in (_CONTRACT, _INDEPENDENT) or comment.startswith(_STOPPED)
 
 
 def heading(rules: RuleSet) -> str:
@@ -40,11 +50,13 @@ def heading(rules: RuleSet) -> str:
             return "Segments, which may overlap. Each is counted on all rows."
     if rules.ordered:
         return "A decision list. Each rule is counted on the rows that reach it."
-    return "Independent rules. Each is counted on all rows."
+    return _CONTRACT if rules.assertions else _INDEPENDENT
 
 
 def declarations(rules: RuleSet) -> Iterator[str]:
     """Only what the conditions do not say by themselves."""
+    if rules.false_alarms is not None:
+        yield f"FALSE ALARMS {percent_text(rules.false_alarms)}"
     conditions = [condition for _, condition in rules.conditions(heads=True)]
     for name, spec in rules.columns.items():
         uses = [condition for condition in conditions if name in condition.columns]
@@ -93,6 +105,21 @@ def _setting(value: Any) -> str:
     if isinstance(value, dict):
         return braced(", ".join(f"{quote(child)} UNDER {quote(parent)}" for child, parent in value.items()))
     return quote(str(value)) if isinstance(value, str) else braced(", ".join(map(quote, value)))
+
+
+def _contract_lines(rules: RuleSet) -> Iterator[str]:
+    """Each line is laid out by itself, so that a change to one is a change to one in git."""
+    for each in rules.statements:
+        yield from _comment_lines(each.comments)
+        if isinstance(each, Rule):
+            yield rule_text(each, rules) + (f"  # {_counts_text(each, rules)}" if each.counts else "")
+        else:
+            yield assertion_text(each) + (f"  # {printable(each.remark)}" if each.remark else "")
+    yield from _comment_lines(rules.closing)
+
+
+def _comment_lines(comments: tuple[str, ...]) -> list[str]:
+    return ["", *(f"# {printable(comment)}".rstrip() for comment in comments)] if comments else []
 
 
 def _laid_out(rules: RuleSet) -> Iterator[str]:

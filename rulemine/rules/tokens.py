@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rulemine.data.spelling import DAY, clock_seconds
 from rulemine.errors import InputError
 from rulemine.rules.model import TimeOfDay, Value
+from rulemine.rules.sql_text import continues, sql_end
 
 KEYWORDS = frozenset({"if", "then", "else", "and", "or", "not", "in", "is", "under", "contains", "lacks"})
 
@@ -24,6 +25,7 @@ _TOKEN = re.compile(
     | (?P<word>[^\s{_SIGNS}{_OPENING_QUOTES}]++)""",
     re.VERBOSE,
 )
+_ASSERT = re.compile(r"(\s*)(assert)\b", re.IGNORECASE)
 _PLAIN_SIGNS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≦": "<=", "≥": ">=", "≧": ">=", "∈": "in", "∧": "and"}
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|U0010[0-9a-fA-F]{4}|.)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'", "“": '"', "”": '"'}
@@ -58,7 +60,7 @@ class Quoted(str):
 
 class Token(NamedTuple):
     kind: str
-    """`word`, `quoted`, `sign`, `comment` or `end`."""
+    """`word`, `quoted`, `sign`, `sql`, `comment` or `end`."""
     text: str
     line: int
     column: int
@@ -72,8 +74,24 @@ class Token(NamedTuple):
 def tokenize(text: str, source: str) -> Iterator[Token]:
     lines = text.split("\n")
     last = Token("end", "", 1, 0)
+    previous: Token | None = None
+    indent: int | None = None
+    """Of the ASSERT whose SQL may go on."""
     for number, line in enumerate(lines, 1):
-        for match in _TOKEN.finditer(line):
+        start = 0
+        if (opening := _ASSERT.match(line)) and _may_end_statement(previous):
+            indent, start = len(opening[1]), opening.end()
+            yield Token("word", opening[2], number, indent)
+        elif indent is not None and not continues(line, indent):
+            indent = None
+        if indent is not None:
+            end = sql_end(line, start)
+            yield (previous := Token("sql", line[start:end].strip(), number, start))
+            last, start = Token("end", "", number, end), end
+            if line.startswith("--", end):
+                yield Token("comment", line[end:], number, end)
+                continue
+        for match in _TOKEN.finditer(line, start):
             kind, word = str(match.lastgroup), match[0]
             if kind == "open":
                 fix = "Close it on the same line; a line break inside quotes is written \\n."
@@ -84,9 +102,15 @@ def tokenize(text: str, source: str) -> Iterator[Token]:
                 word = unicodedata.normalize("NFKC", word)
                 word = _PLAIN_SIGNS.get(word, word)
             if kind != "comment":
-                last = Token("end", "", number, match.end())
+                last, indent = Token("end", "", number, match.end()), None
+                previous = Token(kind, word, number, match.start())
             yield Token(kind, word, number, match.start())
     yield last
+
+
+def _may_end_statement(token: Token | None) -> bool:
+    """After any other token, `assert` is the name of a column, or a label."""
+    return token is None or token.key in ("}", ")") or (token.kind != "sign" and token.key not in KEYWORDS)
 
 
 def _unescaped(match: re.Match[str]) -> str:

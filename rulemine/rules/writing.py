@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from rulemine.data.schema import ColumnSpec
 from rulemine.data.spelling import UNIT_SECONDS
-from rulemine.rules.model import GAP_OPS, Condition, Model, Op, Rule, RuleSet, TimeOfDay, Value
+from rulemine.rules.model import GAP_OPS, Assertion, Condition, Model, Op, Rule, RuleSet, Statement, TimeOfDay, Value
 from rulemine.rules.tokens import in_quotes, is_unit, quote, scales_number
 
 Specs = Mapping[str, ColumnSpec]
@@ -78,12 +78,21 @@ def percent_text(share: float) -> str:
 
 def conclusion_text(rule: Rule, rules: RuleSet) -> str:
     """What stands after THEN, ELSE or START."""
+    return _outcome_text(rule, rules) + _ending_text(rule)
+
+
+def _ending_text(statement: Statement) -> str:
+    tolerance = "" if statement.at_least is None else f" AT LEAST {percent_text(statement.at_least)}"
+    name = f" NAMED {in_quotes(statement.name)}" if statement.name else ""
+    return tolerance + name + (" AS WARNING" if statement.is_warning else "")
+
+
+def _outcome_text(rule: Rule, rules: RuleSet) -> str:
     specs, target = rules.columns, rule.head.columns[0]
     if rule.probabilities:
         return _probabilities_text(rule, rules)
     if rule.points is None:
-        tolerance = "" if rule.at_least is None else f" AT LEAST {percent_text(rule.at_least)}"
-        return condition_text(rule.head, specs) + tolerance
+        return condition_text(rule.head, specs)
     amount = value_text(rule.points, specs[target].unit if rules.is_numeric else None)
     if rules.model is Model.MEANS:
         return f"{quote(target)} AVERAGES {amount}"
@@ -110,7 +119,14 @@ def opening_of_default(rules: RuleSet) -> str:
     return "START" if rules.model is Model.SUM else "ELSE"
 
 
-def rule_text(rule: Rule, rules: RuleSet) -> str:
+def assertion_text(assertion: Assertion) -> str:
+    key = ", ".join('"*"' if name == "*" else quote(name) for name in assertion.key) or "*"
+    return (f"ASSERT {assertion.sql}" if assertion.sql else f"UNIQUE ({key})") + _ending_text(assertion)
+
+
+def rule_text(rule: Statement, rules: RuleSet) -> str:
+    if isinstance(rule, Assertion):
+        return assertion_text(rule)
     if rule is rules.default:
         return f"{opening_of_default(rules)} {conclusion_text(rule, rules)}"
     return f"IF {body_text(rule.body, rules.columns)} THEN {conclusion_text(rule, rules)}"
