@@ -66,23 +66,37 @@ def learning(data: Data, **options: Any) -> Learned:
 
 
 @takes(commands.Mining)
-def mine(data: Data, **options: Any) -> RuleSet:
-    """Find the best single rules, or with `all_targets` a contract between the columns."""
+def mine(data: Data | Sequence[Data], **options: Any) -> RuleSet:
+    """Find the best single rules, or with `all_targets` a contract. That also takes a list of batches, oldest first."""
     return mining(data, **options).rules
 
 
 @takes(commands.Mining)
-def mining(data: Data, **options: Any) -> Learned:
+def mining(data: Data | Sequence[Data], **options: Any) -> Learned:
+    batches = list(data) if isinstance(data, list | tuple) else [data]
+    if not batches:
+        raise InputError("there is no data to mine.", fix="Give a path or a table, or a list of them.")
+    if options.get("all_targets"):
+        from rulemine.learners.contracts.reading import read_history
+
+        inapplicable = ("target", "positive", "head", "missing", "diverse", "direction", "groups")
+        refuse(options, inapplicable, "with --all-targets")
+        history, settings = read_history(batches, options)
+
+        from rulemine.learners.contracts.mine import mine_contract
+
+        return Learned(mine_contract(history, settings), history.table, settings)
+    if len(batches) > 1:
+        fix = "Give one file, or add --all-targets to mine a contract from all of them."
+        raise InputError(f"there are {len(batches)} tables, and only a contract is mined from several.", fix=fix)
+
     from rulemine.learners.training import read_training
 
-    if all_targets := options.get("all_targets"):
-        refuse(options, ("target", "positive", "head", "missing", "diverse", "direction", "groups"), "with --all-targets")
-    table, settings = read_training(data, options, labelled=not all_targets)
+    table, settings = read_training(batches[0], options)
 
-    from rulemine.learners.contracts import mine_contract
     from rulemine.learners.segments.mine import mine
 
-    return Learned((mine_contract if all_targets else mine)(table, settings), table, settings)
+    return Learned(mine(table, settings), table, settings)
 
 
 @takes(commands.Surveying)

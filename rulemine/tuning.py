@@ -20,7 +20,7 @@ FEW_ROWS = 100
 
 SEARCH_ROWS = 30_000
 """A model takes its shape on at most so many rows, and is finished on all."""
-MOST_ROWS = 1_000_000
+MOST_ROWS = 300_000
 """More rows than this no longer change a short model, so a sample of this size stands for all."""
 ALL_THRESHOLDS, FEWEST_THRESHOLDS = 8_000, 15
 """The columns of a wide table share so many thresholds, and each gets at least the fewest."""
@@ -39,8 +39,8 @@ MOST_DAMPING, DAMPING_RANGE = 0.3, 300.0
 
 # The passes over a list
 
-COVERING_RULES = 32
-"""Covering starts a list with about so many rules. The optimiser adds further ones faster."""
+COVERING_RULES, RULES_PER_CLASS = 32, 6
+"""Covering starts a list with at most so many rules, in all and for a class. The optimiser adds further ones faster."""
 LARGE_CLASS = 0.1
 """Where the largest class has less than this share, it hardly matters which class is the default."""
 STARTING_PASSES, SHAPING_PASSES, FINISHING_PASSES, TAUGHT_PASSES = 1, 1, 2, 3
@@ -93,9 +93,10 @@ SQUARED_SHRINKAGE, LARGE_DEVIATIONS = 60.0, 3.0
 """The curvature that pulls small points to zero, and the size from which points are believed more and more."""
 SHRINKAGE_BY_NOISE = 16
 """A numeric sum is shrunk by at most this, times the variance of its errors over the mean square of its points."""
-CLEAR_EVIDENCE_PER_BIT = 1.3
-CLEAR_GAP = 6
-"""The rules that beat chance, times the logarithm of the least margin by which they do, from which no others stay."""
+CLEAR_EVIDENCE_PER_BIT, CLEAR_PASSES = 1.3, 1
+"""A sum begins with the rules that clearly beat chance."""
+STRETCHES, WEAK_EFFECTS = 3, 2.0
+"""It goes on to weaker ones if its residuals differ between so many stretches of the columns, by this z-score."""
 FEWEST_ROWS = 10
 """A rule of a sum covers about so many rows at least."""
 TERM_LENGTH = 4
@@ -135,3 +136,39 @@ ROUNDING_BITS = 4
 """The evidence that a finding may give up for a rounder threshold."""
 NEARLY_AS_GOOD = 0.9
 """Of the thresholds that bring this share of the best one's gain, the roundest is taken."""
+
+# Contracts
+
+FALSE_ALARMS = 0.01
+STRETCHES, STRETCH_ROWS = 8, 100
+"""One file is cut into at most so many stretches, of at least so many rows."""
+BATCH_SPREADS = 3
+"""A tolerance lies so many standard deviations of the batches below the worst of them."""
+GAP_ALLOWANCE, RANGE_ALLOWANCE, LABEL_ALLOWANCE = 0.02, 0.001, 0.01
+REPEAT_ALLOWANCE, RELATION_ALLOWANCE, RULE_ALLOWANCE = 0.01, 0.002, 0.02
+"""The share of rows that may break each kind of line, even if none has so far."""
+SHIFTING_WIDTHS, MOVING_WIDTHS = 0.15, 0.75
+"""A number shifts or moves if its batches' medians lie so many times the width of a batch apart."""
+RANGE_TAIL = 0.005
+"""This share at each end of a batch does not widen a range."""
+STEADY_MARGIN, SHIFTING_MARGIN = 1.5, 3
+"""A bound lies at least so many widths of the values beyond them."""
+MOVING_FACTOR = 20
+"""A number that moves may grow at least so many times. That still catches a unit of a hundredth."""
+MOST_LABELS, LONGEST_LABEL = 30, 100
+"""A list with more labels, or with more characters in one, is no longer read by anyone."""
+LEAST_KNOWN_LABELS = 0.7
+"""A list of labels with a lower tolerance catches too little to be worth its line."""
+COMMON_LABEL = 0.1
+"""The share from which the commonest label has to occur."""
+EXPECTED_ROWS, LONGEST_WAITS = 15, 3
+"""A batch has to vary, or to hold a label, once it should have so many such rows and is so many longest waits long."""
+ROW_COUNT_FACTOR = 3
+"""A batch may be at least so many times smaller than the smallest, and twice that larger than the largest."""
+KEY_EVIDENCE, KEY_ROWS = 50, 1_000
+"""Columns are a key if chance would have repeated so many values. An identifier needs only so many rows."""
+LEAST_KEY_SHARE = 0.9
+ALWAYS, LEAST_RELATION_SHARE = 0.998, 0.9
+"""An ordering or a sum holds on the first share of the rows, and has a tolerance of at least the second."""
+TELLING_ORDERING, MOST_ORDERINGS = 0.1, 10
+"""An ordering has to fail on this share of the rows once a column is shuffled."""

@@ -76,7 +76,7 @@ def read_training(
         raise InputError(f"there is only the one column {next(iter(table.columns))[:60]!r}.", table.source, fix)
     if start:
         settings = replace(settings, start=start.renamed({name: table.column(name).name for name in start.columns}))
-    _summarize(table, chosen=target is not None)
+    summarize(table, chosen=target is not None)
     return table, settings
 
 
@@ -86,7 +86,7 @@ def _refuse_part_as_class(head: Condition, option: str) -> None:
         raise InputError(cause, option, "Put it in a column of its own, and make that the target.")
 
 
-def _summarize(table: Table, chosen: bool) -> None:
+def summarize(table: Table, chosen: bool) -> None:
     tested = [table.columns[name] for name in table.tested]
     kinds = Counter(column.spec.kind for column in tested)
     gaps = sum(np.count_nonzero(column.gaps) for column in tested)

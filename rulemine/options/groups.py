@@ -204,7 +204,7 @@ class Segments(Options):
     diverse: bool | None = option(
         Takes.YES_OR_NO, "Different findings, and not the very best rules. Default: on, unless --search is exact."
     )
-    all_targets: bool = option(Takes.NOTHING, "Find the rules that hold between the columns, for check.")
+    all_targets: bool = option(Takes.NOTHING, "Find a contract for check: guards for every column, and rules between them.")
 
 
 class Testing(Options):

@@ -1,25 +1,26 @@
-"""`mine --all-targets`: the few rules between a file's columns that new data can be held to."""
+"""The few IF/THEN rules between columns that new batches can be held to."""
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, zip_longest
 
 import numpy as np
 
-from rulemine import progress
-from rulemine.data.table import Table
+from rulemine import progress, tuning
+from rulemine.data.table import Mask, Table
 from rulemine.features.space import Space, unlabelled_space
 from rulemine.kernels.codes import exact, pad, to_mask
 from rulemine.kernels.counter import Counter
+from rulemine.learners.contracts.history import History
 from rulemine.learners.presets import Recipe
 from rulemine.learners.searching import constraints_of, searcher_for
 from rulemine.learners.settings import Settings
 from rulemine.logic.independence import independent
 from rulemine.objectives.chance import p_value
-from rulemine.rules.apply import counted
-from rulemine.rules.model import GAP_OPS, Counts, Rule, RuleSet
+from rulemine.rules.apply import Sides, counted, covers, scopes
+from rulemine.rules.model import GAP_OPS, Rule, RuleSet
 from rulemine.rules.resolving import resolve
 from rulemine.scores.coverage import Coverage
 from rulemine.scores.significance import fisher_bits
@@ -46,50 +47,87 @@ MIN_SUPPORT = 0.03
 """Of all the rows."""
 MAX_HEAD_SHARE = 0.9
 """A head that is true of more rows than this needs no rule."""
-SEARCH_ROWS = 20_000
+SEARCH_ROWS, CONFIRMING_ROWS = 20_000, 100_000
 MARGIN = 0.05
 """How far below the tolerance a rule has to fall when any one of its conditions is left out."""
 
 
-def mine_contract(table: Table, settings: Settings) -> RuleSet:
-    settings, order = settings.following(CONTRACT), np.random.default_rng(settings.seed).permutation(table.rows)
-    seen, unseen = (table.take(np.sort(rows)) for rows in np.split(order, [min(SEARCH_ROWS, table.rows // 2)]))
+def rules_between(history: History, settings: Settings, related: Sequence[set[str]]) -> RuleSet:
+    """They are searched for in every other batch, and have to hold on the rest, which include the latest.
+
+    Each set in `related` has a sum or an ordering already, which says more than a rule among its columns would.
+    """
+    table, settings = history.table, settings.following(CONTRACT)
+    if len(table.tested) < 2 or len(history.sizes) < 2:
+        return RuleSet(())
+    is_seen = np.repeat(np.arange(len(history.sizes))[::-1] % 2 == 1, history.sizes)
+    random = np.random.default_rng(settings.seed)
+    seen, unseen = (
+        table.take(np.sort(random.permutation(np.flatnonzero(rows))[:most]))
+        for rows, most in ((is_seen, SEARCH_ROWS), (~is_seen, CONFIRMING_ROWS))
+    )
     space = unlabelled_space(seen, settings.allowed_operators - GAP_OPS, settings.max_thresholds)
     searcher = searcher_for(settings, space, top=settings.top)
-    candidates = list(_candidates(space, seen, searcher, settings))
+    found = _candidates(space, seen, seen.rows / table.rows, searcher, settings)
+    candidates = [rule for rule in found if not any(set(rule.columns) <= names for names in related)]
 
     needed_bits = -math.log2((settings.significance or 1) / max(1, len(candidates)))
     confirmed = [rule for rule in _counted(candidates, unseen).rules if _is_confirmed(rule, settings, needed_bits)]
+    choices = math.log2(max(1, len(space.features)))
     rules = [
-        replace(rule, p_value=p_value(rule.known_counts, (rule.size + 1) * math.log2(len(space.features))))
-        for rule in _chosen(confirmed, table, settings)
+        replace(rule, p_value=p_value(rule.known_counts, (rule.size + 1) * choices))
+        if _applies_steadily(rule, history)
+        else replace(rule, counts=None)
+        for rule in _chosen(confirmed, unseen, history, settings)
     ]
-    log.info(f"Of {len(candidates)} rules found, {len(confirmed)} held on unseen rows, and {len(rules)} are kept.")
-    if not rules:
-        log.warning("No rule between the columns is strong enough to hold data to. More rows may show some.")
-    return replace(_counted(rules, table), stopped_by=searcher.stopped_by)
+    log.info(f"Of {len(candidates)} IF rules, {len(confirmed)} held on unseen batches, and {len(rules)} are kept.")
+    return RuleSet(tuple(rules), stopped_by=searcher.stopped_by)
 
 
-def _chosen(confirmed: list[Rule], table: Table, settings: Settings) -> list[Rule]:
+def _chosen(confirmed: list[Rule], unseen: Table, history: History, settings: Settings) -> list[Rule]:
     """With their tolerances, the few that broken data would fail and that each add something."""
-    admitted = [
-        rule
-        for rule in _counted(confirmed, table).rules
-        if constraints_of(settings).admit(Coverage(*np.array(rule.known_counts)), rule.known_counts.P)
-    ]
-    tolerant = [replace(rule, at_least=_tolerance(rule.known_counts)) for rule in admitted]
-    sensitive = _counted(_in_turns([rule for rule in tolerant if _is_sensitive(rule, table)]), table)
+    table, sides = history.table, Sides(history.table)
+    tolerant = []
+    for rule, _, cover in scopes(_resolved(confirmed, table), table):
+        is_true, is_false = sides.of(rule.head)
+        at_least = history.tolerance(is_true, cover & (is_true | is_false), allowance=tuning.RULE_ALLOWANCE)
+        counts = sides.counts(rule.head, np.ones(table.rows, bool), cover)
+        if constraints_of(settings).admit(Coverage(*np.array(counts)), counts.P):
+            tolerant.append(replace(rule, counts=counts, at_least=at_least))
+    sensitive = _resolved(_in_turns([rule for rule in tolerant if _is_sensitive(rule, unseen)]), table)
     labels = {name: column.labels for name, column in table.columns.items()}
-    kept = independent(sensitive, labels, settings.max_rules or math.inf, settings.max_conditions or math.inf)
-    return sorted(kept, key=lambda rule: rule.head.columns)
+    return independent(sensitive, labels, settings.max_rules or math.inf, settings.max_conditions or math.inf)
+
+
+def _applies_steadily(rule: Rule, history: History) -> bool:
+    """Whether every batch has rows that it covers, and rows on which its head is false.
+
+    `check` holds a rule with counts to both, so any other rule is written without its counts.
+    """
+    table = history.table
+    (cover,) = covers(_resolved([rule], table), table)
+    _, is_false = Sides(table).of(rule.head)
+    return all(_is_even(rows, history) for rows in (cover, is_false))
+
+
+def _is_even(rows: Mask, history: History) -> bool:
+    """Whether no batch has far fewer of these rows than its size leads one to expect."""
+    expected = history.sizes * rows.mean()
+    return bool((np.add.reduceat(rows, history.starts, dtype=np.int64) >= expected / 2 - 2 * np.sqrt(expected)).all())
+
+
+def _resolved(rules: list[Rule], table: Table) -> RuleSet:
+    return resolve(RuleSet(tuple(rules), columns=table.specs))
 
 
 def _counted(rules: list[Rule], table: Table) -> RuleSet:
-    return counted(resolve(RuleSet(tuple(rules), columns=table.specs)), table)
+    return counted(_resolved(rules, table), table)
 
 
-def _candidates(space: Space, table: Table, searcher: Searcher, settings: Settings) -> Iterator[Rule]:
-    """Every feature of the space is tried as a head."""
+def _candidates(
+    space: Space, table: Table, share_of_rows: float, searcher: Searcher, settings: Settings
+) -> Iterator[Rule]:
+    """Every feature of the space is tried as a head. The table is this share of the whole history."""
     weights = pad(np.ones(table.rows) if table.weights is None else exact(table.weights))
     everything = Counter(space.data, space.features, weights)
     shares = everything.count_each()[0] / max(everything.P, 1)
@@ -104,10 +142,8 @@ def _candidates(space: Space, table: Table, searcher: Searcher, settings: Settin
             counter = others.with_weights(
                 np.where(to_mask(everything.cover(np.array([head]))), weights, -weights) * present
             )
-            # The search sees half of the rows.
-            needed = (
-                searcher.goal.constraints.min_positives / 2 if settings.min_positives else MIN_SUPPORT * everything.P
-            )
+            least = searcher.goal.constraints.min_positives * share_of_rows
+            needed = least if settings.min_positives else MIN_SUPPORT * everything.P
             for found in searcher.find(counter, replace(searcher.goal.constraints, min_positives=needed)):
                 (condition,) = space.conditions(space.features[[head]])
                 yield Rule(space.conditions(others.features[list(found.body)]), condition)
@@ -116,13 +152,6 @@ def _candidates(space: Space, table: Table, searcher: Searcher, settings: Settin
 def _is_confirmed(rule: Rule, settings: Settings, needed_bits: float) -> bool:
     counts = rule.known_counts
     return (counts.precision or 0) >= (settings.min_precision or 0) and fisher_bits(counts) >= needed_bits
-
-
-def _tolerance(counts: Counts) -> float:
-    """A share that a good file a quarter of this size all but never falls below, in whole per cent."""
-    covered = counts.p + counts.n
-    expected = (counts.n + 3) / 4
-    return max(0, math.floor(100 - 100 * (expected + 3 * math.sqrt(expected) + 1) / (covered / 4))) / 100
 
 
 def _is_sensitive(rule: Rule, table: Table) -> bool:

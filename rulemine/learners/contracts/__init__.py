@@ -1,0 +1,1 @@
+"""`mine --all-targets`: a contract that later batches of a table can be held to."""
