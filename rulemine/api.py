@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
     from rulemine.applying.prediction import Decisions
     from rulemine.checking.check import Report
-    from rulemine.checking.counts import Totals
+    from rulemine.checking.totals import Totals
     from rulemine.data.sheet import T
     from rulemine.data.sources import Data
     from rulemine.data.table import Table
@@ -164,13 +164,13 @@ def predict_in_batches(
 @takes(commands.Checking)
 def check(rules: Rules, *data: Data, **options: Any) -> Report:
     """Hold one or more tables to rules. The report's `passed` is the verdict, and bad cells are among its failures."""
-    from rulemine.checking.faults import ABSENT_COLUMN, UNREADABLE
+    from rulemine.checking.faults import ABSENT_COLUMN, BAD_EXPRESSION, UNREADABLE
 
     if not data:
         raise InputError("there is no data to check.", fix="Give a path or a table after the rules.")
     report = check_in_batches(loaded(rules, options), data, None, **options)
     for fault in report.totals.faults:
-        if fault.gate in (ABSENT_COLUMN, UNREADABLE):
+        if fault.gate in (ABSENT_COLUMN, BAD_EXPRESSION, UNREADABLE):
             raise fault.error
     return report
 

@@ -22,6 +22,8 @@ MAX_EXPRESSION_CHARACTERS = 100_000
 MAX_EXPRESSION_DEPTH = 50
 MAX_EXPRESSION_SECONDS = 10
 """For parsing a SQL expression, or evaluating it on one batch of rows."""
+ROWS_OF_A_TIME_LIMIT = 250_000
+"""An aggregate or a UNIQUE gets that time once more for every so many rows."""
 MAX_EXPRESSION_MEMORY = 1024 * MEGABYTE
 
 STATED = {

@@ -12,8 +12,8 @@ import pytest
 from support import CORONARY, FAULTS, SAMPLES, as_json, as_rows, read_rows, refusal, run, write, write_rows
 
 import rulemine
-from rulemine.checking.counts import Totals
 from rulemine.checking.drift import Baseline, Share, chance_of_difference, drifts, signature
+from rulemine.checking.totals import Totals
 from rulemine.data import text, text_sheet
 
 

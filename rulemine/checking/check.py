@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
 from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
-from rulemine.checking.counts import Totals
+from rulemine.checking.causes import Cause, causes_of
 from rulemine.checking.drift import Baseline, EarlierOutcomes, signature
 from rulemine.checking.gates import Failure, file_failures, overall_failures
 from rulemine.checking.outcomes import Sample, outcome_names
+from rulemine.checking.statements import columns_by_place, file_places
+from rulemine.checking.totals import Totals
 from rulemine.data.arrays import as_text
 from rulemine.data.text import read_document
 from rulemine.errors import InputError
@@ -34,6 +36,7 @@ class Example(NamedTuple):
     line: int
     cells: dict[str, str | None]
     is_empty_record: bool
+    repeats_line: int | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Report:
     failures: list[Failure]
     notes: list[str]
     """What could not be checked, though nothing is wrong."""
+    warnings: list[Failure] = field(default_factory=list)
+    """The failures of the rules that are marked AS WARNING."""
 
     @property
     def passed(self) -> bool:
@@ -57,15 +62,31 @@ class Report:
     def failures_of(self, place: int | None) -> list[Failure]:
         return [failure for failure in self.failures if failure.place == place]
 
+    def warnings_of(self, place: int | None) -> list[Failure]:
+        return [warning for warning in self.warnings if warning.place == place]
+
     def result_of(self, place: int) -> str:
-        return "FAIL" if self.failures_of(place) else "not checked" if self.totals.unchecked[place] else "ok"
+        if self.failures_of(place):
+            return "FAIL"
+        return "warning" if self.warnings_of(place) else "not checked" if self.totals.unchecked[place] else "ok"
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        """The rules that failed, with those together that one column explains."""
+        failed = (each.place for each in self.failures if each.place is not None)
+        return causes_of(self.rules, columns_by_place(self.rules), failed, self.totals)
+
+    @cached_property
+    def file_places(self) -> set[int]:
+        return file_places(self.rules)
 
     def examples(self, place: int) -> Iterator[Example]:
         """The first violations of a rule."""
         for each in self.totals.examples:
             for row, line in enumerate(each.lines.tolist() if each.place == place else ()):
                 cells = {name: as_text(cells)[row].as_py() for name, cells in each.cells.items()}
-                yield Example(each.source, line, cells, bool(each.empty[row]))
+                repeated = None if each.repeated is None else int(each.repeated[row])
+                yield Example(each.source, line, cells, bool(each.empty[row]), repeated)
 
     def to_json(self) -> Json:
         totals = self.totals
@@ -79,31 +100,33 @@ class Report:
             "violating_rows": value_json(totals.violating),
             "accuracy": totals.accuracy if self.rules.model is Model.RULES else None,
             "coverage": totals.coverage,
-            "rules": [self._rule_json(place) for place in range(len(totals.by_rule))],
-            "failures": [
-                {
-                    "gate": each.gate,
-                    "file": each.source,
-                    "rule": None if each.place is None else self.rules.id_of(each.place),
-                    "message": each.message,
-                }
-                for each in self.failures
-            ],
+            "rules": [self._rule_json(place) for place in self.rules.places],
+            "failures": [*map(self._failure_json, self.failures)],
+            "warnings": [*map(self._failure_json, self.warnings)],
+            "causes": [{"column": column, "rules": [*map(self.rules.id_of, places)]} for column, places in self.causes],
             "notes": self.notes,
         }
 
+    def _failure_json(self, failure: Failure) -> Json:
+        rule = None if failure.place is None else self.rules.id_of(failure.place)
+        return {"gate": failure.gate, "file": failure.source, "rule": rule, "message": failure.message}
+
     def _rule_json(self, place: int) -> Json:
-        counts = self.totals.counts(place)
+        counts, rule = self.totals.counts(place), self.rules.by_place[place]
+        seen = [{"file": each.source, "figures": each.figures} for each in self.totals.seen if each.place == place]
         return {
             "id": self.rules.id_of(place),
             "rule": signature(self.rules, place),
+            **({"name": rule.name} if rule.name else {}),
+            **({"warning": True} if rule.is_warning else {}),
             **counts_json(counts),
             "precision": None if self.rules.is_numeric else counts.precision,
-            "at_least": self.rules.with_default[place].at_least,
+            "at_least": rule.at_least,
             "head_missing": value_json(self.totals.head_missing(place)),
             **({} if self.rules.model is Model.RULES else self._outcomes_json(place)),
             "passed": self.result_of(place) == "ok",
-            "examples": [{"file": each.file, "line": each.line, "cells": each.cells} for each in self.examples(place)],
+            **({"seen": seen} if seen else {}),
+            "examples": [*map(_example_json, self.examples(place))],
         }
 
     def _outcomes_json(self, place: int) -> Json:
@@ -115,6 +138,11 @@ class Report:
             if self.rules.is_numeric:
                 document["standard_deviation"] = outcomes.samples(place)[0].standard_deviation
         return document
+
+
+def _example_json(example: Example) -> Json:
+    repeats = {} if example.repeats_line is None else {"repeats_line": example.repeats_line}
+    return {"file": example.file, "line": example.line, "cells": example.cells, **repeats}
 
 
 def judge(
@@ -140,7 +168,17 @@ def judge(
         for place, rule in enumerate(rules.with_default)
     ]
     notes = [] if rules.model is Model.RULES else list(_notes(rules, by_file, baseline))
-    return Report(rules.with_rules(counted), [each.source for each in by_file], totals, failures, notes)
+    warnings = [each for each in failures if _is_warning(each, rules)]
+    failures = [each for each in failures if not _is_warning(each, rules)]
+    return Report(rules.with_rules(counted), [each.source for each in by_file], totals, failures, notes, warnings)
+
+
+def _is_warning(failure: Failure, rules: RuleSet) -> bool:
+    """An empty column is only a warning if nothing but warnings tests it. Bad input never is."""
+    if failure.place is not None:
+        return rules.by_place[failure.place].is_warning
+    testing = [rule for rule in rules.with_default if failure.column in rule.columns]
+    return not failure.is_bad_input and bool(testing) and all(rule.is_warning for rule in testing)
 
 
 def _notes(rules: RuleSet, by_file: list[Totals], baseline: Baseline | None) -> Iterator[str]:
@@ -165,8 +203,8 @@ def load_baseline(path: str | Path, rules: RuleSet) -> Baseline:
         if "rows" in entry.document
     }
     baseline = Baseline(report.number("rows") or 0, counts, outcomes)
-    unmatched = sum(baseline.counts_of(rules, place) is None for place in range(len(rules.with_default)))
-    if unmatched == len(rules.with_default):
+    unmatched = sum(baseline.counts_of(rules, place) is None for place in rules.places)
+    if unmatched == len(rules.places):
         raise InputError("it has none of these rules.", str(path), "Make it with `check --format json` on these rules.")
     if unmatched:
         log.warning("%s lacks %d of the rules, so their drift is not checked.", path, unmatched)

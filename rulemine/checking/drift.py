@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from rulemine.checking.counts import Totals
 from rulemine.checking.outcomes import Sample
-from rulemine.rules.model import Counts, RuleSet
+from rulemine.checking.statements import file_places
+from rulemine.checking.totals import Totals
+from rulemine.rules.model import Counts, Rule, RuleSet
 from rulemine.rules.writing import rule_text
 from rulemine.scores.significance import fisher_bits
 
@@ -50,9 +51,10 @@ class Baseline(NamedTuple):
 
 
 def signature(rules: RuleSet, place: int) -> str:
-    """A rule's text without its tolerance, by which a baseline knows it."""
-    rule = replace(rules.with_default[place], at_least=None)
-    return rule_text(rule, replace(rules, default=rule) if place == len(rules.rules) else rules)
+    """A rule's text without its tolerance and its name, by which a baseline knows it."""
+    rule = replace(rules.by_place[place], at_least=None, name=None, is_warning=False)
+    is_default = isinstance(rule, Rule) and place == len(rules.rules)
+    return rule_text(rule, replace(rules, default=cast(Rule, rule)) if is_default else rules)
 
 
 def chance_of_difference(one: Share, other: Share) -> float:
@@ -64,8 +66,8 @@ def chance_of_difference(one: Share, other: Share) -> float:
 def drifts(rules: RuleSet, totals: Totals, baseline: Baseline, tolerance: float) -> Iterator[tuple[int, str]]:
     """The place of each rule that has drifted, and how."""
     # Each rule has two measures, and each measure two sides.
-    level = DRIFT_LEVEL / (4 * len(rules.with_default))
-    for place in range(len(rules.with_default)):
+    level = DRIFT_LEVEL / (4 * len(rules.by_place))
+    for place in sorted(set(rules.places) - file_places(rules)):
         if (then := baseline.counts_of(rules, place)) is None or totals.unchecked[place]:
             continue
         now = totals.counts(place)

@@ -11,7 +11,8 @@ from rulemine.data.sheet import Batch, Fault, line_numbers
 from rulemine.data.table import Indices
 from rulemine.errors import InputError
 
-BAD_CELL, BAD_ROW, ABSENT_COLUMN, UNREADABLE = FAULT_GATES = "bad-cell", "bad-row", "absent-column", "unreadable"
+FAULT_GATES = "bad-cell", "bad-row", "absent-column", "bad-expression", "unreadable"
+BAD_CELL, BAD_ROW, ABSENT_COLUMN, BAD_EXPRESSION, UNREADABLE = FAULT_GATES
 SHOWN = 10
 """The bad cells of a column, or the bad rows, whose lines a report gives."""
 
@@ -26,6 +27,8 @@ class DataFault(NamedTuple):
     lines: Indices = np.zeros(0, np.int64)
     cells: pa.Array | None = None
     """The bad cells on those lines."""
+    place: int | None = None
+    """Of the assertion, if the fault is that it could not be evaluated."""
 
     @staticmethod
     def of(fault: Fault, batch: Batch, source: str, in_file: dict[str, str]) -> "DataFault":
@@ -55,9 +58,9 @@ class DataFault(NamedTuple):
 
 def merged(faults: Iterable[DataFault]) -> list[DataFault]:
     """One for each file, gate and column, with only its first few cases."""
-    groups: dict[tuple[str, str, str | None], list[DataFault]] = {}
+    groups: dict[tuple[str, str, str | None, int | None], list[DataFault]] = {}
     for fault in faults:
-        groups.setdefault((fault.source, fault.gate, fault.column), []).append(fault)
+        groups.setdefault((fault.source, fault.gate, fault.column, fault.place), []).append(fault)
     return [_joined(group) for group in groups.values()]
 
 

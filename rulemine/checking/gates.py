@@ -5,23 +5,24 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from rulemine.checking.counts import Totals, needed_columns
+from rulemine.checking.counts import needed_columns
 from rulemine.checking.drift import DRIFT_LEVEL, Baseline, Share, chance_of_difference, drifts
 from rulemine.checking.faults import ABSENT_COLUMN, FAULT_GATES
 from rulemine.checking.model_drift import model_drifts
+from rulemine.checking.statements import file_places
+from rulemine.checking.tolerances import SLACK, level_of, misses, share_text
+from rulemine.checking.totals import Totals
 from rulemine.options.declaration import refuse
 from rulemine.options.groups import Gates
-from rulemine.rules.model import Model, RuleSet
+from rulemine.rules.model import Assertion, Model, RuleSet
 from rulemine.rules.tokens import quote
-from rulemine.rules.writing import count_text
+from rulemine.rules.writing import count_text, percent_text
 
 log = logging.getLogger(__name__)
 
 FAR_FEWER = 4
 UNLIKELY = 1e-6
 """The chance below which data is taken to be broken."""
-SLACK = 1e-12
-"""Lets 99 of 100 pass for 99%, however each was rounded."""
 
 
 class Failure(NamedTuple):
@@ -30,6 +31,8 @@ class Failure(NamedTuple):
     place: int | None = None
     """Of the rule, if it is one rule's failure."""
     source: str | None = None
+    column: str | None = None
+    """If it is the failure of one column, and of no rule."""
 
     @property
     def is_bad_input(self) -> bool:
@@ -43,6 +46,8 @@ def gates_for(rules: RuleSet, options: Mapping[str, Any]) -> Gates:
     if rules.model is not Model.RULES:
         kind = "a sum" if rules.model is Model.SUM else rules.model
         refuse(options, ["min_precision", "max_violations", "min_accuracy"], f"to {kind}, which no row can violate")
+    if rules.assertions and not rules.rules:
+        refuse(options, ["min_coverage"], "to a contract without IF/THEN rules")
     if not gates.baseline and not rules.classes:
         refuse(options, ["drift_tolerance"], "without --baseline")
     return gates
@@ -50,7 +55,7 @@ def gates_for(rules: RuleSet, options: Mapping[str, Any]) -> Gates:
 
 def file_failures(rules: RuleSet, totals: Totals, gates: Gates) -> Iterator[Failure]:
     """Each file has to pass by itself, so that good files cannot hide a bad one."""
-    failures = [Failure(fault.gate, fault.message) for fault in totals.faults]
+    failures = [Failure(fault.gate, fault.message, column=fault.column) for fault in totals.faults]
     if totals.all_rows and not totals.unchecked.all():
         failures += _broken_data(rules, totals)
     if rules.model is Model.RULES:
@@ -61,16 +66,39 @@ def file_failures(rules: RuleSet, totals: Totals, gates: Gates) -> Iterator[Fail
 
 
 def _rule_gates(rules: RuleSet, totals: Totals, gates: Gates) -> Iterator[Failure]:
-    for place, rule in enumerate(rules.with_default):
-        counts = totals.counts(place)
-        stated = [share for share in (rule.at_least, gates.min_precision) if share is not None]
-        violations = f"{count_text(counts.n)} of {count_text(counts.p + counts.n)} rows violate it"
-        if counts.n and not stated and not gates.allow_violations:
+    level, of_file = level_of(rules), file_places(rules)
+    for place, rule in enumerate(rules.by_place):
+        counts, is_assertion = totals.counts(place), isinstance(rule, Assertion)
+        if is_assertion and totals.unchecked[place]:
+            continue
+        if place in of_file:
+            if not counts.p:
+                yield Failure("aggregate", _aggregate_text(totals, place), place)
+            continue
+        tolerances = [(rule.at_least, level), (gates.min_precision, None)]
+        stated = [(least, chance) for least, chance in tolerances if least is not None]
+        missed = [least for least, chance in stated if misses(counts, least, chance)]
+        fault = "repeat an earlier row" if isinstance(rule, Assertion) and not rule.sql else "violate it"
+        violations = f"{count_text(counts.n)} of {count_text(counts.p + counts.n)} rows {fault}"
+        if is_assertion and counts.precision is None and totals.head_missing(place):
+            yield Failure("all-null", "it is NULL on every row, so it checks nothing. Is a column empty?", place)
+        elif counts.n and not stated and not (gates.allow_violations and not rule.is_warning):
             yield Failure("violations", f"{violations}.", place)
-        elif stated and counts.precision is not None and counts.precision < max(stated) - SLACK:
+        elif missed and is_assertion:
+            seen = f"it holds on {share_text(counts)}"
             yield Failure(
-                "precision", f"{violations}: precision {counts.precision:.2%} is below {max(stated):.2%}.", place
+                "precision", f"{violations}: {seen}, and at least {percent_text(max(missed))} is expected.", place
             )
+        elif missed:
+            yield Failure(
+                "precision", f"{violations}: precision {counts.precision:.2%} is below {max(missed):.2%}.", place
+            )
+
+
+def _aggregate_text(totals: Totals, place: int) -> str:
+    figures = next(each for each in totals.seen if each.place == place).text
+    outcome = "it is NULL" if totals.head_missing(place) else "it is false"
+    return f"{outcome}, since {figures}." if figures else f"{outcome}."
 
 
 def _shares(totals: Totals, gates: Gates) -> Iterator[Failure]:
@@ -84,19 +112,21 @@ def _shares(totals: Totals, gates: Gates) -> Iterator[Failure]:
 
 def _broken_data(rules: RuleSet, totals: Totals) -> Iterator[Failure]:
     absent = {fault.column for fault in totals.faults if fault.gate == ABSENT_COLUMN}
+    contract, rules = rules, rules.without_assertions()
     blank = {name: 1 - filled / totals.all_rows for name, filled in zip(rules.columns, totals.filled, strict=True)}
     blank = {name: blank[name] for name in needed_columns(rules)}
     for name, share in blank.items():
         if share == 1 and name not in absent:
-            yield Failure("empty-column", f"column {quote(name)} is wholly empty, or holds only words such as NA.")
+            message = f"column {quote(name)} is wholly empty, or holds only words such as NA."
+            yield Failure("empty-column", message, column=name)
     for place, rule in enumerate(rules.with_default):
         if totals.unchecked[place]:
             continue
         if rule.known_counts.P + rule.known_counts.N:
-            yield from _escapes(rules, place, totals, blank)
+            yield from _escapes(contract, place, totals, blank)
         elif rule.body and not _tested_rows(rules, place, totals):
             log.warning(
-                "%s: %s judges no row. Are its labels spelled as in the data?", totals.source, rules.name_of(place)
+                "%s: %s judges no row. Are its labels spelled as in the data?", totals.source, contract.name_of(place)
             )
 
 

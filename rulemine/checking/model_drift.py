@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rulemine.checking.counts import Totals
 from rulemine.checking.drift import DRIFT_LEVEL, Baseline, Share, chance_of_difference
 from rulemine.checking.outcomes import Sample, outcome_names
+from rulemine.checking.totals import Totals
 from rulemine.rules.model import Model, RuleSet
 from rulemine.rules.tokens import quote
 

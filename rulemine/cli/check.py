@@ -28,6 +28,9 @@ def check(rules: str, data: tuple[str, ...], format: str | None, output: str | N
     option allows it. The exit status is then 1. A bad cell or an absent column is reported with the rest,
     and makes it 2.
 
+    Beside IF/THEN rules, the file may hold ASSERT with a SQL expression, and UNIQUE. A line that ends in
+    AS WARNING is reported, and does not fail the check.
+
     No row can violate tiers, a sum or means. They fail on broken data, on drift since --baseline, and on
     rates that are far from their probabilities. DATA need not have their target yet.
 
@@ -38,6 +41,7 @@ def check(rules: str, data: tuple[str, ...], format: str | None, output: str | N
       rulemine check contract.rules today.csv --baseline last-week.json
     """
     from rulemine import api
+    from rulemine.checking.statements import all_columns
     from rulemine.data.sources import rereadable
     from rulemine.options.reading import read_options
     from rulemine.reports.checks import to_junit
@@ -51,9 +55,10 @@ def check(rules: str, data: tuple[str, ...], format: str | None, output: str | N
     model = api.loaded(rules, invocation.chosen(flags))
     # A page looks at the data a second time.
     sources = [rereadable(path) for path in data] if destination.format == "html" else list(data)
+    columns = all_columns(model)
     if violations:
-        violations.write_data(violations_header(model))
-    record = (lambda batch: violations.write_data(violation_rows(model, batch))) if violations else None
+        violations.write_data(violations_header(columns))
+    record = (lambda batch: violations.write_data(violation_rows(model, columns, batch))) if violations else None
     report = invocation.call(api.check_in_batches, model, sources, record, **flags)
     if junit:
         junit.write(to_junit(report))

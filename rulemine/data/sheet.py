@@ -108,6 +108,8 @@ class Sheet(ABC):
         """The empty records after the last data that have been left out."""
         self.expected: dict[str, pa.DataType] = {}
         """Types to parse columns straight into where they fit, which is quicker than going through text."""
+        self.batch_bytes = 0
+        """The least text to put in a batch, for work that costs much for each."""
         self.selection: Selection | None = None
         self.on_selection: Callable[[Mask], None] = lambda is_kept: None
         """It is told which rows of each batch the selection keeps, in order."""

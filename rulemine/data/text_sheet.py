@@ -42,7 +42,7 @@ class TextSheet(Sheet):
         # Each block is parsed as if it began a row. Where that proves wrong, it is parsed again.
         unfinished = None
         for block, outcome in in_threads(
-            attempt, _at_least(self.body, len(wanted) * COLUMN_BYTES), jobs, first_alone=True
+            attempt, _at_least(self.body, max(len(wanted) * COLUMN_BYTES, self.batch_bytes)), jobs, first_alone=True
         ):
             if unfinished:
                 outcome = process(Block(unfinished.text + block.text, unfinished.line))

@@ -23,8 +23,13 @@ _TIMES = """
 """
 _LISTS = "array_length list_contains list_extract list_has_all list_has_any list_position list_value"
 _OTHERS = "if nullif row typeof"
+_AGGREGATES = """
+    approx_count_distinct avg bool_and bool_or corr count count_if count_star countif covar_pop covar_samp entropy fsum
+    kurtosis mad max mean median min quantile quantile_cont quantile_disc skewness stddev stddev_pop stddev_samp sum
+    var_pop var_samp variance
+"""
 
 FUNCTIONS = frozenset(" ".join([_OPERATORS, _NUMBERS, _TEXT, _TIMES, _LISTS, _OTHERS]).split())
-AGGREGATES = frozenset({"avg", "count", "count_star", "max", "mean", "median", "min", "stddev", "sum"})
-"""The common ones, which are known only so that the error can say why they are refused."""
+AGGREGATES = frozenset(_AGGREGATES.split())
+"""Functions of all the rows, which only an assertion may call. None depends on the order of the rows."""
 CLOCKS = frozenset({"now", "today", "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"})

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, cast
 
@@ -15,6 +16,7 @@ import pyarrow as pa
 from rulemine import limits
 from rulemine.errors import InputError
 from rulemine.expressions import worker
+from rulemine.expressions.spool import Spool
 
 _SMALL_PROCESS = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 """Otherwise these libraries reserve memory for every core, which would count against the limit."""
@@ -36,10 +38,10 @@ class Sandbox:
         self.process: subprocess.Popen[bytes] | None = None
         atexit.register(self.close)
 
-    def run(self, query: str, cells: pa.Table) -> pa.Table:
+    def run(self, request: dict[str, str], cells: pa.Table, seconds: float) -> pa.Table:
         with self.lock:
             try:
-                return self._run(query, cells)
+                return self._run(request, cells, seconds)
             except QueryError:
                 raise
             except BaseException:
@@ -47,14 +49,14 @@ class Sandbox:
                 self.close()
                 raise
 
-    def _run(self, query: str, cells: pa.Table) -> pa.Table:
+    def _run(self, request: dict[str, str], cells: pa.Table, seconds: float) -> pa.Table:
         if self.process is None or self.process.poll() is not None:
             self._start()
         requests, replies = self._pipes()
-        seconds, began = limits.MAX_EXPRESSION_SECONDS, time.monotonic()
+        began = time.monotonic()
         too_large = LimitReached(f"needs more than {limits.MAX_EXPRESSION_MEMORY // limits.MEGABYTE:,} MB of memory")
         try:
-            worker.send(requests, cells, query=query, seconds=str(seconds))
+            worker.send(requests, cells, **request, seconds=str(seconds))
             result, notes = worker.receive(replies)
         except (OSError, pa.ArrowInvalid):
             is_late = time.monotonic() - began >= seconds
@@ -107,5 +109,15 @@ _sandboxes: dict[int, Sandbox] = {}
 
 def run(query: str, cells: pa.Table) -> pa.Table:
     """The query knows the table as `cells`."""
-    sandbox = _sandboxes.get(os.getpid()) or _sandboxes.setdefault(os.getpid(), Sandbox())
-    return sandbox.run(query, cells)
+    return _sandbox().run({"query": query}, cells, limits.MAX_EXPRESSION_SECONDS)
+
+
+def run_on_spool(query: str, spool: Spool, names: Sequence[str]) -> pa.Table:
+    """The query knows these columns of the spool as `cells`, and for a second scan as `cells_again`."""
+    request = {"query": query, "paths": json.dumps(spool.paths), "spill_folder": str(spool.folder / "spill")}
+    seconds = limits.MAX_EXPRESSION_SECONDS * (1 + spool.rows // limits.ROWS_OF_A_TIME_LIMIT)
+    return _sandbox().run(request, pa.table(dict.fromkeys(names, pa.nulls(0))), seconds)
+
+
+def _sandbox() -> Sandbox:
+    return _sandboxes.get(os.getpid()) or _sandboxes.setdefault(os.getpid(), Sandbox())

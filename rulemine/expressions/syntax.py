@@ -1,9 +1,12 @@
-"""Parsing one SQL expression, and refusing any that could see more than its row."""
+"""Parsing one SQL expression, and refusing any that could see more than the table."""
 
 import json
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cache, cached_property, lru_cache
+from itertools import accumulate
 
 import pyarrow as pa
 
@@ -15,8 +18,10 @@ from rulemine.limits import MAX_DOCUMENT_BYTES, MAX_EXPRESSION_CHARACTERS, MAX_E
 
 QUOTES = """Text goes in single quotes, as 'New York', and a name such as "unit price" or "group" in double quotes."""
 NO_CLOCK = "The result would differ from run to run. Write the date itself, as '2024-03-25'."
+_OF_ASSERTIONS = FUNCTIONS | AGGREGATES
 _SELECT = "SELECT "
 _SHOWN = 60
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*" """, re.VERBOSE)
 _PARTS = (
     "BETWEEN",
     "CASE",
@@ -48,6 +53,26 @@ class Expression:
         """The nodes that name a column."""
         return [node for node in tree.walk(self.root) if tree.column_name(node) is not None]
 
+    @cached_property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(str(tree.column_name(node)) for node in self.references))
+
+    @cached_property
+    def is_aggregate(self) -> bool:
+        """It has one value for all the rows."""
+        return _has_aggregate(self.root)
+
+    @property
+    def measures(self) -> dict[str, Node]:
+        """The figures of all the rows that it compares, by their text."""
+        return {self._text_of(node): node for node in _measures(self.root) if node is not self.root}
+
+    def _text_of(self, node: Node) -> str:
+        text = (_SELECT + self.text).encode()[slice(*tree.span(node) or (0, 0))].decode(errors="ignore")
+        # The brackets around a part are in no node, so those at its ends are put back.
+        depths = [0, *accumulate({"(": 1, ")": -1}.get(each, 0) for each in _QUOTED.sub("", text))]
+        return "(" * -min(depths) + text + ")" * (depths[-1] - min(depths))
+
     def refuse_quoted_names(self, names: Collection[str]) -> None:
         """SQL takes `'origin' = 'JFK'` as a comparison of two texts, which nobody means."""
         by_case = {name.casefold(): name for name in names}
@@ -61,7 +86,34 @@ class Expression:
                     raise InputError("in single quotes this is text, not a column.", self.place_of(constant), fix)
 
 
-def parse(text: str, place: str) -> Expression:
+def _is_aggregate(node: Node) -> bool:
+    return tree.function_name(node) in AGGREGATES
+
+
+def _has_aggregate(node: Node) -> bool:
+    return any(map(_is_aggregate, tree.walk(node)))
+
+
+def _measures(node: Node) -> Iterator[Node]:
+    if tree.is_test(node):
+        yield from (measure for child in tree.children(node) for measure in _measures(child))
+    elif _has_aggregate(node):
+        yield node
+
+
+def _outside_aggregates(node: Node) -> Iterator[Node]:
+    if not _is_aggregate(node):
+        yield node
+        yield from (each for child in tree.children(node) for each in _outside_aggregates(child))
+
+
+@lru_cache(maxsize=4)
+def parse_assertions(written: tuple[tuple[str, str], ...]) -> list[Expression]:
+    """Each is given as its text and its place. Every step of a check asks for them, so they are remembered."""
+    return [parse(text, place, allows_aggregates=True) for text, place in written]
+
+
+def parse(text: str, place: str, allows_aggregates: bool = False) -> Expression:
     """A fault here is one of the expression, whatever the data."""
     if len(text) > MAX_EXPRESSION_CHARACTERS:
         cause = f"the expression has {len(text):,} characters, and the limit is {MAX_EXPRESSION_CHARACTERS:,}."
@@ -72,17 +124,24 @@ def parse(text: str, place: str) -> Expression:
         raise RuleError("the expression holds a byte that is not text.", place, "Type it again, in UTF-8.")
     expression = Expression(text, place, _root(text, place))
     for node in tree.walk(expression.root):
-        if refusal := _refusal(node):
+        if refusal := _refusal(node, allows_aggregates):
             cause, fix = refusal
             raise RuleError(cause, expression.place_of(node), fix)
+    for node in _outside_aggregates(expression.root) if expression.is_aggregate else ():
+        if tree.column_name(node):
+            fix = "An assertion is of each row or of the whole file. Put the column in min(), max() or their like."
+            raise RuleError("a cell of one row is mixed with an aggregate of all.", expression.place_of(node), fix)
     return expression
 
 
-def to_sql(node: Node) -> str:
+def to_sql(nodes: Sequence[Node]) -> list[str]:
     """Only what was checked is ever run, since queries are written from the tree and not from the user's text."""
-    statement = {"statements": [{"node": _bare_select() | {"select_list": [node]}}], "error": False}
-    result = sandbox.run("SELECT json_deserialize_sql(x::JSON) FROM cells", pa.table({"x": [json.dumps(statement)]}))
-    return str(result[0][0].as_py()).removeprefix(_SELECT)
+    statements = [
+        {"statements": [{"node": _bare_select() | {"select_list": [node]}}], "error": False} for node in nodes
+    ]
+    documents = pa.table({"x": pa.array(map(json.dumps, statements), pa.string())})
+    result = sandbox.run("SELECT json_deserialize_sql(x::JSON) FROM cells", documents)
+    return [sql.removeprefix(_SELECT) for sql in result[0].to_pylist()]
 
 
 def _root(text: str, place: str) -> Node:
@@ -115,6 +174,7 @@ def _parsed(query: str) -> Node:
     return json.loads(document)
 
 
+@cache
 def _bare_select() -> Node:
     return _parsed(_SELECT + "1")["statements"][0]["node"]
 
@@ -145,19 +205,22 @@ def _place(text: str, place: str, start: int, end: int | None = None) -> str:
     return f"{place}, character {len(before) + 1} ({shown})" if part else f"{place}, at its end"
 
 
-def _refusal(node: Node) -> tuple[str, str] | None:
+def _refusal(node: Node, allows_aggregates: bool) -> tuple[str, str] | None:
     """The cause and the fix, if a node is not allowed."""
     only_the_row = "An expression can use only the cells of its own row."
+    if allows_aggregates:
+        only_the_row = "An assertion can use only the cells of its own row, or aggregates of the file such as avg(x)."
+    allowed = _OF_ASSERTIONS if allows_aggregates else FUNCTIONS
     if node["class"] not in _PARTS:
         return f"{_REFUSED_PARTS.get(node['class'], 'this part of SQL')} is not allowed.", only_the_row
     name = tree.function_name(node)
-    if name is None or name in FUNCTIONS:
+    if name is None or name in allowed:
         return None
     if name in AGGREGATES:
         return "a function of many rows is not allowed.", only_the_row
     cause = f"the function {name!r} is not among those allowed."
     if name in CLOCKS:
         return cause, NO_CLOCK
-    if nearest := get_close_matches(name, sorted(FUNCTIONS), n=1, cutoff=0.75):
+    if nearest := get_close_matches(name, sorted(allowed), n=1, cutoff=0.75):
         return cause, f"Did you mean {nearest[0]!r}?"
     return cause, "Use functions of numbers, text and dates whose result depends only on the row."

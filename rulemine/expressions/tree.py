@@ -13,7 +13,7 @@ _NOWHERE = 2**64 - 1
 
 def children(node: Node) -> list[Node]:
     """The nearest expressions below a node, under whichever keys they stand."""
-    return [child for value in node.values() for child in _expressions_in(value)]
+    return [child for value in node.values() if isinstance(value, dict | list) for child in _expressions_in(value)]
 
 
 def _expressions_in(value: Any) -> list[Node]:
@@ -52,6 +52,21 @@ def rename_column(node: Node, name: str) -> None:
 
 def function_name(node: Node) -> str | None:
     return ".".join(node["qualified_name"]["path"]).lower() if node["class"] == "FUNCTION" else None
+
+
+def is_distinct(call: Node) -> bool:
+    return bool(call.get("distinct"))
+
+
+def arguments(call: Node) -> list[Node]:
+    """Without the condition of a FILTER."""
+    return _expressions_in(call["arguments"])
+
+
+def is_test(node: Node) -> bool:
+    """Whether it compares values, or joins such tests."""
+    is_logical = node["class"] == "CONJUNCTION" or node["type"] == "OPERATOR_NOT"
+    return is_logical or node["type"].startswith("COMPARE_") or is_null_test(node)
 
 
 def text_of(node: Node) -> str | None:

@@ -2,10 +2,13 @@
 
 It is started as a script, and imports nothing of rulemine's. A request is an Arrow stream of the table `cells`, with
 the query in its metadata. The reply is the result, or an empty table with the error in its metadata.
+A request may instead name the files of a spool, which this script reads for DuckDB.
 """
 
 import faulthandler
+import json
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any
 
@@ -20,8 +23,6 @@ _SETTINGS = (
     "errors_as_json = true",
     "enable_progress_bar = false",
     "python_enable_replacements = false",
-    "disabled_filesystems = 'LocalFileSystem'",
-    "lock_configuration = true",
 )
 
 
@@ -37,7 +38,8 @@ def receive(pipe: IO[bytes]) -> tuple[pa.Table, dict[str, str]]:
     return table, {name.decode(): note.decode() for name, note in (table.schema.metadata or {}).items()}
 
 
-def _locked_database(memory: int) -> Any:
+def _locked_database(memory: int, spill_folder: str = "") -> Any:
+    """The folder is the only place on disk that it can use."""
     import duckdb
 
     database = duckdb.connect(
@@ -46,12 +48,13 @@ def _locked_database(memory: int) -> Any:
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "allow_community_extensions": False,
-            "temp_directory": "",
+            "temp_directory": spill_folder,
             "memory_limit": f"{memory}B",
             "threads": 1,
         }
     )
-    for setting in _SETTINGS:
+    no_disk = () if spill_folder else ("disabled_filesystems = 'LocalFileSystem'",)
+    for setting in (*_SETTINGS, *no_disk, "lock_configuration = true"):
         database.execute(f"SET {setting}")
     return database
 
@@ -65,6 +68,37 @@ def _cap_memory(memory: int) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
 
 
+def _stream(paths: list[str], names: list[str]) -> Any:
+    """A column of whole numbers in one batch may have fractions in another, and then has the wider type in all."""
+
+    def opened(path: str) -> Any:
+        return pa.ipc.open_stream(pa.memory_map(path))
+
+    every = pa.unify_schemas([opened(path).schema for path in paths], promote_options="permissive")
+    schema = pa.schema(map(every.field, names))
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for path in paths:
+            yield from opened(path).read_all().select(names).cast(schema, safe=False).to_batches()
+
+    return pa.RecordBatchReader.from_batches(schema, batches()).__arrow_c_stream__()
+
+
+def _on_spool(request: dict[str, str], names: list[str], memory: int) -> pa.Table:
+    # DuckDB spills at its own limit, which has to leave room for the rest of the process.
+    with _locked_database(memory * 2 // 5, request["spill_folder"]) as database:
+        # A stream can be read only once, so a query that needs the rows twice has them under a second name.
+        for table in ("cells", "cells_again"):
+            database.register(table, _stream(json.loads(request["paths"]), names))
+        return database.execute(request["query"]).to_arrow_table()
+
+
+def _on_batch(database: Any, query: str, cells: pa.Table) -> pa.Table:
+    # As a bare stream the table is read by DuckDB alone, without pyarrow's datasets.
+    database.register("cells", cells.__arrow_c_stream__())
+    return database.execute(query).to_arrow_table()
+
+
 def _serve(memory: int) -> None:
     database = _locked_database(memory)
     _cap_memory(memory)
@@ -73,10 +107,12 @@ def _serve(memory: int) -> None:
         cells, request = receive(sys.stdin.buffer)
         # DuckDB cannot be interrupted inside a function. This timer ends the process whatever it is doing.
         faulthandler.dump_traceback_later(float(request["seconds"]), exit=True)
+        notes: dict[str, str] = {}
         try:
-            # As a bare stream the table is read by DuckDB alone, without pyarrow's datasets.
-            database.register("cells", cells.__arrow_c_stream__())
-            result, notes = database.execute(request["query"]).to_arrow_table(), {}
+            if "paths" in request:
+                result = _on_spool(request, cells.column_names, memory)
+            else:
+                result = _on_batch(database, request["query"], cells)
         except Exception as error:
             result, notes = pa.table({}), {"error": type(error).__name__, "message": str(error)}
         faulthandler.cancel_dump_traceback_later()

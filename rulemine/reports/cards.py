@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rulemine.checking.check import Report
 from rulemine.evaluation.funnels import Funnels
-from rulemine.reports.checks import example_lines, failure_text
+from rulemine.reports.checks import example_lines, problem_lines, title_of
 from rulemine.reports.coverage import plural
 from rulemine.reports.grid import Amount, Cell, Count, Share, shown
 from rulemine.rules.model import Counts, Model, RuleSet
@@ -76,6 +76,8 @@ def _meaning(rules: RuleSet) -> str:
 def _card(funnels: Funnels, place: int, report: Report | None) -> Card:
     rules = funnels.rules
     rule, is_default = rules.with_default[place], place == len(rules.rules)
+    # A contract numbers its assertions too, and funnels are only of its IF/THEN rules.
+    named = rules if report is None else report.rules
     if rules.model is Model.SUM or not (is_default or (rules.ordered and place)):
         opening, scope = "IF", "all rows"
     else:
@@ -84,12 +86,12 @@ def _card(funnels: Funnels, place: int, report: Report | None) -> Card:
         ("AND" if slot else opening, condition_text(each, rules.columns)) for slot, each in enumerate(rule.body)
     ]
     return Card(
-        f"Tier {place + 1}" if rules.model is Model.TIERS else rules.name_of(place).capitalize(),
+        f"Tier {place + 1}" if rules.model is Model.TIERS else title_of(named, place).capitalize(),
         _headline(funnels, place),
         [_step(funnels, place, slot, *words) for slot, words in enumerate([("", scope), *conditions])],
         opening_of_default(rules) if is_default else "THEN",
         conclusion_text(rule, rules),
-        [failure_text(failure) for failure in report.failures_of(place)] if report is not None else [],
+        problem_lines(report, place) if report is not None else [],
         example_lines(report, place) if report is not None else [],
     )
 

@@ -1,21 +1,30 @@
 """The report of a check, for people and for CI servers."""
 
+from collections import Counter
 from collections.abc import Iterator
 
+from rulemine.checking.causes import Cause
 from rulemine.checking.check import Example, Report
 from rulemine.checking.gates import Failure
 from rulemine.checking.model_drift import compared_outcomes
 from rulemine.checking.outcomes import outcome_names
-from rulemine.reports.coverage import SHOWN_RULES, coverage_report, plural
-from rulemine.reports.grid import Count, Grid, Rows
-from rulemine.rules.model import Model
+from rulemine.checking.tolerances import share_text
+from rulemine.reports.coverage import SHOWN_RULES, plural
+from rulemine.reports.grid import Cell, Count, Grid, Rows
+from rulemine.rules.model import Counts, Model, RuleSet
 from rulemine.rules.tokens import printable, quote
-from rulemine.rules.writing import rule_text
+from rulemine.rules.writing import percent_text, rule_text
+
+SHOWN_FAILED_RULES = 10
+"""In the table of a long contract."""
 
 
 def verdict(report: Report) -> str:
-    totals, rules = report.totals, plural(len(report.rules.rules), "rule")
-    outcome = "PASSED" if report.passed else f"FAILED ({plural(len(report.failures), 'failure')})"
+    totals, rules = report.totals, plural(len(report.rules.rules) + len(report.rules.assertions), "rule")
+    amounts = {"failure": len(report.failures), "warning": len(report.warnings)}
+    outcome = "PASSED" if report.passed else "FAILED"
+    if counted := ", ".join(plural(amount, noun) for noun, amount in amounts.items() if amount):
+        outcome += f" ({counted})"
     files = report.files[0] if len(report.files) == 1 else plural(len(report.files), "file")
     if report.rules.model is Model.RULES:
         ending = plural(totals.violating, "violating row")
@@ -35,25 +44,85 @@ def example_lines(report: Report, place: int) -> list[str]:
 def _cells_text(example: Example) -> str:
     if example.is_empty_record:
         return "the record is empty"
-    return ", ".join(f"{quote(name)} = {'(missing)' if cell is None else cell}" for name, cell in example.cells.items())
+    cells = [f"{quote(name)} = {'(missing)' if cell is None else cell}" for name, cell in example.cells.items()]
+    if example.repeats_line is not None:
+        cells.append(f"{'' if cells else 'the same '}as on line {example.repeats_line}")
+    return ", ".join(cells) or "this row"
+
+
+def title_of(rules: RuleSet, place: int) -> str:
+    """Without the rule's name, which its text shows."""
+    number = rules.id_of(place)
+    return f"rule {number}" if isinstance(number, int) else f"the {number}"
 
 
 def failure_lines(report: Report) -> Iterator[str]:
     rules = report.rules
-    places = sorted({failure.place for failure in report.failures if failure.place is not None})
     yield from map(failure_text, report.failures_of(None))
-    if not places and not report.passed and rules.model is Model.RULES:
-        places = [place for place in range(len(rules.with_default)) if report.totals.counts(place).n][:5]
-    for place in places[:SHOWN_RULES]:
-        rule = rules.with_default[place]
-        yield f"{rules.name_of(place).capitalize()}: {rule_text(rule, rules)}"
-        yield from (f"  {failure_text(failure)}" for failure in report.failures_of(place))
-        yield from (f"    {line}" for line in example_lines(report, place))
+    for cause in report.causes[:SHOWN_RULES]:
+        yield from cause_lines(report, cause)
+    if not report.causes and not report.passed and rules.model is Model.RULES:
+        violated = [place for place in rules.places if report.totals.counts(place).n and not report.warnings_of(place)]
+        yield from (line for place in violated[:5] for line in _rule_lines(report, place))
+    yield from (f"Warning: {failure_text(warning)}" for warning in report.warnings_of(None))
+    warned = [place for place in rules.places if report.warnings_of(place)]
+    yield from (line for place in warned[:SHOWN_RULES] for line in _rule_lines(report, place))
+
+
+def cause_lines(report: Report, cause: Cause) -> Iterator[str]:
+    first, *others = cause.places
+    if cause.column is None:
+        yield from _rule_lines(report, first)
+        return
+    yield f"Look at column {quote(cause.column)}: {len(cause.places)} rules that test it fail."
+    yield from _rule_lines(report, first)
+    numbers = ", ".join(str(report.rules.id_of(place)) for place in report.rules.places if place in others)
+    yield f"  {'The other is rule' if len(others) == 1 else 'The others are rules'} {numbers}."
+
+
+def _rule_lines(report: Report, place: int) -> Iterator[str]:
+    yield f"{title_of(report.rules, place).capitalize()}: {rule_text(report.rules.by_place[place], report.rules)}"
+    yield from (f"  {line}" for line in problem_lines(report, place))
+    yield from (f"    {line}" for line in example_lines(report, place))
+
+
+def problem_lines(report: Report, place: int | None) -> list[str]:
+    warnings = (f"Warning: {failure_text(warning)}" for warning in report.warnings_of(place))
+    return [*map(failure_text, report.failures_of(place)), *warnings]
 
 
 def check_table(report: Report) -> Grid:
+    if report.rules.assertions:
+        return _contract_table(report)
     grid = _violations_table(report) if report.rules.model is Model.RULES else _outcomes_table(report)
     return grid.head(SHOWN_RULES, "--format csv has them all.")
+
+
+def _contract_table(report: Report) -> Grid:
+    """Of a long contract, it shows only the lines that need attention."""
+    places = report.rules.places
+    if len(places) <= SHOWN_RULES:
+        return contract_grid(report, places)
+    leading = {cause.places[0] for cause in report.causes}
+    results = Counter(map(report.result_of, places))
+    shown = [place for place in places if place in leading or report.warnings_of(place)][:SHOWN_FAILED_RULES]
+    summary = ", ".join(f"{count:,} {result}" for result, count in results.items())
+    return contract_grid(report, shown)._replace(note=f"In all: {summary}; --format csv has them all.")
+
+
+def contract_grid(report: Report, places: list[int]) -> Grid:
+    rules, rows = report.rules, []
+    for place in places:
+        rule, counts = rules.by_place[place], report.totals.counts(place)
+        figures: list[Cell] = [None] * 4
+        if place not in report.file_places and not report.totals.unchecked[place]:
+            figures = [*map(Count, (counts.p, counts.n, report.totals.head_missing(place)))]
+            figures.append(None if counts.precision is None else share_text(counts))
+        least = None if rule.at_least is None else percent_text(rule.at_least)
+        rows.append([rules.id_of(place), *figures, least, report.result_of(place), rule.name or ""])
+    columns = ["#", "true", "false", "null", "share", "at least", "result", "name"]
+    width = len(columns) if any(rule.name for rule in rules.by_place) else -1
+    return Grid(columns[:width], [row[:width] for row in rows])
 
 
 def _violations_table(report: Report) -> Grid:
@@ -112,13 +181,21 @@ def _outcomes_csv(report: Report) -> Grid:
 def check_csv(report: Report) -> Grid:
     if report.rules.model is not Model.RULES:
         return _outcomes_csv(report)
-    grid = coverage_report(report.rules)
-    shared = grid.columns.index("score")
-    rows = [
-        [*row[:shared], Count(report.totals.head_missing(place)), report.result_of(place) == "ok"]
-        for place, row in enumerate(grid.rows)
-    ]
-    return Grid([*grid.columns[:shared], "head_missing", "passed"], rows)
+    rules, rows = report.rules, []
+    for place in rules.places:
+        counts = report.totals.counts(place)
+        row: list[Cell] = [rules.id_of(place), rule_text(rules.by_place[place], rules), *map(Count, counts)]
+        row += [counts.precision, counts.recall, counts.complete, counts.consistent]
+        row += [Count(report.totals.head_missing(place)), report.result_of(place) == "ok"]
+        rows.append([*row, seen_text(report, place)] if rules.assertions else row)
+    columns = ["id", "rule", *Counts._fields, "precision", "recall", "complete", "consistent", "head_missing", "passed"]
+    return Grid([*columns, "seen"] if rules.assertions else columns, rows)
+
+
+def seen_text(report: Report, place: int) -> str:
+    """The figures of an assertion with aggregates, for each file."""
+    seen = [each for each in report.totals.seen if each.place == place]
+    return "; ".join(each.text if len(report.files) == 1 else f"{each.source}: {each.text}" for each in seen)
 
 
 def to_junit(report: Report) -> str:
@@ -127,9 +204,10 @@ def to_junit(report: Report) -> str:
 
     rules = report.rules
     cases: dict[int | None, str] = {
-        place: f"{rules.name_of(place)}: {rule_text(rule, rules)}" for place, rule in enumerate(rules.with_default)
+        place: printable(f"{title_of(report.rules, place)}: {rule_text(rules.by_place[place], rules)}")
+        for place in rules.places
     }
-    if report.failures_of(None):
+    if problem_lines(report, None):
         cases[None] = "the data as a whole"
     totals = {
         "tests": str(len(cases)),
@@ -140,13 +218,26 @@ def to_junit(report: Report) -> str:
     suite = SubElement(root, "testsuite", totals, name=printable(rules.source))
     for place, name in cases.items():
         case = SubElement(suite, "testcase", classname=printable(rules.source), name=name)
+        lines = [*problem_lines(report, place), *([] if place is None else example_lines(report, place))]
         if failures := report.failures_of(place):
-            lines = [*map(failure_text, failures), *([] if place is None else example_lines(report, place))]
             element = SubElement(case, "failure", type=failures[0].gate, message=printable(lines[0]))
             element.text = "\n".join(map(printable, lines))
+        elif report.warnings_of(place):
+            SubElement(case, "system-out").text = "\n".join(map(printable, lines))
         elif place is not None and report.totals.unchecked[place]:
             SubElement(case, "skipped", message="It could not be applied to all the data.")
     if report.notes:
         SubElement(suite, "system-out").text = "\n".join(map(printable, report.notes))
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def assertions_table(report: Report) -> Grid:
+    """Every line of a contract with its text, for a page."""
+    rules, grid = report.rules, contract_grid(report, report.rules.places)
+    figures = slice(1, grid.columns.index("result") + 1)
+    rows = [
+        [row[0], rule_text(rules.by_place[place], rules), *row[figures], seen_text(report, place)]
+        for place, row in zip(rules.places, grid.rows, strict=True)
+    ]
+    return Grid(["#", "rule", *grid.columns[figures], "seen"], rows, "Every line of the contract")

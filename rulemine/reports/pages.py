@@ -20,7 +20,7 @@ from rulemine.learners.classes import classes_of
 from rulemine.learners.settings import Settings
 from rulemine.reports import evaluations
 from rulemine.reports.cards import cards_of
-from rulemine.reports.checks import check_table, failure_text, verdict
+from rulemine.reports.checks import assertions_table, check_table, failure_lines, failure_text, verdict
 from rulemine.reports.curve_plots import Named, charts_for, curves_plot
 from rulemine.reports.evaluation_json import frontier_of, to_json
 from rulemine.reports.grid import Amount, Count, Grid, shown
@@ -64,6 +64,11 @@ def check_page(report: Report, rules: RuleSet, sources: Sequence[Data], reading:
         [failure_text(failure) for failure in report.failures_of(None)],
         [] if rules.model is Model.RULES else [check_table(report)._replace(title="Expected and observed")],
     )
+    if rules.assertions:
+        page = replace(page, failures=list(failure_lines(report)), summary=[assertions_table(report)])
+        rules = rules.without_assertions()
+        if not rules.rules:
+            return to_html(page)
     broken = {fault.source for fault in report.totals.faults if fault.gate == UNREADABLE}
     if not (readable := [each for each in sources if name_of(each) not in broken]):
         return to_html(page)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulemine.applying.prediction import Decisions
-from rulemine.checking.counts import Totals
+from rulemine.checking.totals import Totals
 from rulemine.data.arrays import as_text
 from rulemine.errors import InputError
 from rulemine.reports.grid import csv_cell, csv_line, shown
@@ -118,11 +118,11 @@ class PredictionWriter:
         )
 
 
-def violations_header(rules: RuleSet) -> bytes:
-    return csv_line(["file", "line", "rule", *rules.columns]).encode()
+def violations_header(columns: list[str]) -> bytes:
+    return csv_line(["file", "line", "rule", *columns]).encode()
 
 
-def violation_rows(rules: RuleSet, batch: Totals) -> bytes:
+def violation_rows(rules: RuleSet, columns: list[str], batch: Totals) -> bytes:
     """In the order of the lines, with the cells that each rule looks at. A bad cell or row has its gate as the rule."""
     groups = [(str(rules.id_of(each.place)), each.lines, each.cells) for each in batch.examples]
     groups += [(each.gate, each.lines, {str(each.column): each.cells}) for each in batch.faults if len(each.lines)]
@@ -130,7 +130,7 @@ def violation_rows(rules: RuleSet, batch: Totals) -> bytes:
         return b""
     rows = []
     for rule, lines, known in groups:
-        cells = ["" if known.get(name) is None else encoded(known[name], csv_cell) for name in rules.columns]
+        cells = ["" if known.get(name) is None else encoded(known[name], csv_cell) for name in columns]
         numbers = pa.array(lines).cast(pa.string())
         rows.append(pc.binary_join_element_wise(csv_cell(batch.source), numbers, rule, *cells, ","))
     order = np.argsort(np.concatenate([lines for _, lines, _ in groups]), kind="stable")

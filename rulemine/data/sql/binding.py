@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from rulemine.data.schema import find_name
 from rulemine.data.sql.columns import SqlColumn, Type, View, number_key
+from rulemine.data.sql.inputs import Inputs
 from rulemine.errors import InputError, unknown
 from rulemine.expressions import tree
 from rulemine.expressions.functions import CLOCKS
@@ -14,6 +15,12 @@ from rulemine.expressions.tree import Node
 
 EXACT_DIGITS = 15
 """DuckDB may turn a longer decimal into another float than the reader does."""
+
+
+class AbsentColumn(InputError):
+    def __init__(self, name: str, source: str, place: str, fix: str) -> None:
+        super().__init__(f"{source} has no column {name!r}.", place, fix)
+        self.name, self.args = name, (name, source, place, fix)
 
 
 def names_in_file(expression: Expression, names: Collection[str], source: str) -> dict[str, str]:
@@ -26,7 +33,7 @@ def names_in_file(expression: Expression, names: Collection[str], source: str) -
             found[name] = find_name(name, names)
         except InputError as error:
             fix = NO_CLOCK if name.lower() in CLOCKS else f"{error.fix} {_advice_on_quotes(expression, node)}"
-            raise InputError(f"{source} has no column {name!r}.", expression.place_of(node), fix.strip()) from None
+            raise AbsentColumn(name, source, expression.place_of(node), fix.strip()) from None
     return found
 
 
@@ -42,15 +49,15 @@ def _advice_on_quotes(expression: Expression, reference: Node) -> str:
 class Binding:
     """A copy of an expression whose names are those of `inputs`. So DuckDB never resolves a name of the user's."""
 
-    def __init__(self, expression: Expression, columns: Mapping[str, SqlColumn]) -> None:
+    def __init__(self, expression: Expression, columns: Mapping[str, SqlColumn], inputs: Inputs) -> None:
         """`columns` go by the names that the expression uses."""
         self.expression, self.columns = replace(expression, root=deepcopy(expression.root)), columns
-        self.inputs: dict[str, tuple[SqlColumn, View]] = {}
+        self.inputs = inputs
         self._bind(self.expression.root, View.VALUE)
 
     def explain(self, part: Node) -> str:
         """What the columns in a part of the expression hold."""
-        used = (self.inputs[name][0] for node in tree.walk(part) if (name := tree.column_name(node)))
+        used = (self.inputs.by_name[name][0] for node in tree.walk(part) if (name := tree.column_name(node)))
         return " ".join(
             f"Column {column.name!r} holds {column.type.value}." for column in list(dict.fromkeys(used))[:3]
         )
@@ -61,10 +68,7 @@ class Binding:
 
     def _bind(self, node: Node, view: View) -> None:
         if column := self._column(node):
-            known = {each: name for name, each in self.inputs.items()}
-            name = known.get((column, view), f"input{len(known)}")
-            self.inputs[name] = column, view
-            tree.rename_column(node, name)
+            tree.rename_column(node, self.inputs.name_of(column, view))
             return
         digits = tree.digits_of(node) or ""
         if "." in digits and len(digits) > EXACT_DIGITS and "e" not in digits.lower():
@@ -72,6 +76,11 @@ class Binding:
         parts = tree.children(node)
         if tree.is_null_test(node):
             view = View.PRESENCE if self._column(parts[0]) else View.VALUE
+        elif tree.function_name(node) == "count" and all(map(self._column, tree.arguments(node))):
+            for argument in tree.arguments(node):
+                self._bind(argument, View.KEY if tree.is_distinct(node) else View.PRESENCE)
+            parts = [part for part in parts if all(part is not each for each in tree.arguments(node))]
+            view = View.VALUE
         elif tree.is_equality(node) or tree.is_ordering(node):
             view = self._compare_labels(node)
         elif tree.function_name(node) != "list_value":

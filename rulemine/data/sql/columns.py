@@ -1,7 +1,8 @@
 """From the cells of a batch to the Arrow arrays that DuckDB is given."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -16,7 +17,9 @@ from rulemine.data.labels import gap_words
 from rulemine.data.schema import CHOICES, MEASURED, ColumnSpec, Kind
 from rulemine.data.sheet import Batch, Sheet
 from rulemine.data.spelling import DAY, GAP_WORDS, label_key
+from rulemine.data.sql.keys import keys_of
 from rulemine.data.table import Floats, Mask
+from rulemine.data.times import typed_seconds
 
 
 class Type(Enum):
@@ -56,6 +59,7 @@ class Values(NamedTuple):
 
 
 _MICROSECONDS = {Type.DATE: pa.timestamp("us"), Type.TIME: pa.time64("us"), Type.DURATION: pa.duration("us")}
+_PROBE = 16
 _LONGEST = 2.0**62 / 1e6
 
 
@@ -74,19 +78,21 @@ class SqlColumn:
     def ranks(self) -> dict[str, int]:
         return {self.spec.key(label): rank for rank, label in enumerate(self.spec.order)}
 
-    def values(self, view: View, sheet: Sheet, batch: Batch) -> Values:
-        """Each row's value depends on its own cell alone."""
-        if view is View.NUMBER:
-            spec = replace(self.spec, kind=Kind.NUMERIC)
-            return SqlColumn(self.name, Type.NUMBER, spec).values(View.VALUE, sheet, batch)
+    def values(self, views: Sequence[View], sheet: Sheet, batch: Batch) -> list[Values]:
+        """For each view. A row's value depends on its own cell alone."""
         if self.spec.kind in MEASURED:
             values = self._measurements(sheet, batch)
-        else:
-            values = self._labels(view, self._cells(batch))
-        if view is View.PRESENCE:
             is_gap = _is_null(values.array) & ~values.bad
-            return Values(pa.array(~is_gap, mask=is_gap), np.zeros(len(is_gap), bool))
-        return values
+            return [_presence(is_gap) if view is View.PRESENCE else values for view in views]
+        cells = self._cells(batch)
+
+        def of_labels(view: View) -> Values:
+            if view is View.NUMBER:
+                as_numbers = SqlColumn(self.name, Type.NUMBER, replace(self.spec, kind=Kind.NUMERIC))
+                return as_numbers._measurements(sheet, batch)
+            return _presence(cells.codes < 0) if view is View.PRESENCE else self._labels(view, cells)
+
+        return [*map(of_labels, views)]
 
     def complaint(self, view: View) -> str:
         """What is wrong with a bad cell."""
@@ -100,7 +106,7 @@ class SqlColumn:
 
     def _measurements(self, sheet: Sheet, batch: Batch) -> Values:
         numbers, is_present = self._numbers(sheet, batch)
-        if self.type is Type.NUMBER:
+        if self.type is Type.NUMBER or (self.type is Type.WHOLE_NUMBER and not_whole(numbers).any()):
             is_read = ~np.isnan(numbers)
             return Values(pa.array(numbers, mask=~is_read), is_present & ~is_read)
         if self.type is Type.WHOLE_NUMBER:
@@ -114,6 +120,9 @@ class SqlColumn:
 
     def _numbers(self, sheet: Sheet, batch: Batch) -> tuple[Floats, Mask]:
         """The numbers or seconds, and the rows that are not gaps."""
+        cells = batch.cells[self.name]
+        if self.type is Type.DATE and not self.spec.missing and (seconds := _iso_seconds(cells)) is not None:
+            return seconds, ~np.isnan(seconds)
         if self.spec.decimal != "comma":
             quickly = part_of(sheet, batch, {self.name: replace(self.spec, decimal="point")}).columns[self.name]
             if not isinstance(quickly, Cells):
@@ -138,10 +147,33 @@ class SqlColumn:
             key = {View.KEY: spec.key, View.NUMBER_KEY: number_key}.get(view)
             if self.type is Type.SET:
                 distinct = each(lambda label: [*map(key or str, spec.members(label))], pa.list_(pa.string()))
+            elif view is View.KEY:
+                distinct = keys_of(cells.distinct, spec)
             else:
                 distinct = each(key, pa.string()) if key else cells.distinct
-        rows = pa.array(cells.codes, mask=cells.codes < 0)
-        return Values(distinct.take(rows), cells.rows_of(_is_null(distinct)))
+        rows = pa.array(cells.codes.astype(np.int32), mask=cells.codes < 0)
+        # DuckDB works out a function of a dictionary once for each label.
+        is_text = pa.types.is_string(distinct.type)
+        array = pa.DictionaryArray.from_arrays(rows, distinct, safe=False) if is_text else distinct.take(rows)
+        return Values(array, cells.rows_of(_is_null(distinct)))
+
+
+def not_whole(values: Floats) -> Mask:
+    return (np.floor(values) < values) | (np.abs(values) >= 2.0**53)
+
+
+def _iso_seconds(cells: pa.Array) -> Floats | None:
+    """The quick way for dates as machines write them: all without a zone, or all with one."""
+    for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")) if pa.types.is_string(cells.type) else ():
+        with suppress(pa.ArrowInvalid):
+            # A cast that fails is slow, so it is tried on a few cells first.
+            cells[:_PROBE].cast(kind)
+            return typed_seconds(cells.cast(kind))
+    return None
+
+
+def _presence(is_gap: Mask) -> Values:
+    return Values(pa.array(~is_gap, mask=is_gap), np.zeros(len(is_gap), bool))
 
 
 def _is_null(array: pa.Array) -> Mask:

@@ -10,6 +10,7 @@ from rulemine.data.cells import Cells, encode
 from rulemine.data.schema import ReadOptions
 from rulemine.data.sheet import Batch, Sheet, T, line_numbers
 from rulemine.data.sources import Data, open_sheet
+from rulemine.data.spelling import GAP_WORDS
 from rulemine.data.table import Indices
 from rulemine.errors import InputError
 
@@ -44,13 +45,20 @@ class Sample:
         self.counts = np.pad(self.counts, (0, size - known)) + np.bincount(codes, minlength=size)
         self.distinct, self.were_text = merged.dictionary[:size], cells.were_text
 
+    @property
+    def values(self) -> int:
+        """The cells so far, apart from words such as `NA`."""
+        is_word = Cells(self.name, self.distinct, self.counts[:0], str).among(GAP_WORDS)
+        return int(self.counts[~is_word].sum())
+
     def cells(self, place: Callable[[int], str]) -> Cells:
         scale = max(1, self.counts.sum() / ROWS)
         codes = np.repeat(np.arange(len(self.counts), dtype=np.int16), np.ceil(self.counts / scale).astype(int))
         return Cells(self.name, self.distinct, codes, lambda row: place(self.lines[codes[row]]), self.were_text)
 
 
-def samples_of(data: Data, options: ReadOptions, names: Sequence[str]) -> dict[str, Sample]:
+def samples_of(data: Data, options: ReadOptions, names: Sequence[str], enough: float = np.inf) -> dict[str, Sample]:
+    """A column's sample ends with the batch in which it has had `enough` cells that are not gaps."""
     samples = {name: Sample(name) for name in names}
 
     def distinct_cells(_: Sheet, batch: Batch) -> tuple[dict[str, Cells], Indices]:
@@ -63,6 +71,7 @@ def samples_of(data: Data, options: ReadOptions, names: Sequence[str]) -> dict[s
         for name, cells in columns.items():
             if samples[name].is_complete:
                 samples[name].add(cells, lines, DISTINCT_CELLS)
+                samples[name].is_complete &= samples[name].values < enough
         if not any(sample.is_complete for sample in samples.values()):
             break
     return samples

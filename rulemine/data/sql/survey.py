@@ -4,6 +4,7 @@ The reader types a stream batch by batch. An expression needs one type for all, 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,26 +15,43 @@ from rulemine.data.columns import stated_specs
 from rulemine.data.labels import gap_words
 from rulemine.data.numbers import plain_numbers
 from rulemine.data.padded_numbers import are_codes
-from rulemine.data.schema import CHOICES, MEASURED, ColumnSpec, Kind
+from rulemine.data.schema import CHOICES, MEASURED, ColumnSpec, Kind, find_name
 from rulemine.data.sheet import Batch, Sheet, line_numbers
 from rulemine.data.sources import Data
 from rulemine.data.spelling import GAP_WORDS, TRUTH_VALUES
-from rulemine.data.sql.columns import SqlColumn, Type
+from rulemine.data.sql.columns import SqlColumn, Type, not_whole
 from rulemine.data.sql.samples import Sample, samples_of, scan
-from rulemine.data.table import Floats, Indices, Mask
+from rulemine.data.table import Indices, Mask
+from rulemine.errors import InputError
 
 _TYPES = {Kind.NUMERIC: Type.NUMBER, Kind.DATE: Type.DATE, Kind.TIME: Type.TIME, Kind.DURATION: Type.DURATION}
 
 
 class Survey:
+    enough = np.inf
+    """The values of a column that are looked at."""
+
     def __init__(self, data: Data, sheet: Sheet, stored: Mapping[str, ColumnSpec]) -> None:
         """`sheet` gives only the header, and may be closed. `stored` has what some rules say of its columns."""
         self.data, self.sheet, self.options = data, sheet, sheet.options
         stated = stated_specs(sheet, sheet.names, strict=False)
-        self.specs = {name: _merged(spec, stored.get(name, ColumnSpec())) for name, spec in stated.items()}
+        stored = _by_name_in_file(stored, sheet)
+        self.specs = {name: self._merged(spec, stored.get(name, ColumnSpec())) for name, spec in stated.items()}
 
     def columns(self, names: Sequence[str]) -> dict[str, SqlColumn]:
-        return {name: self._column(sample) for name, sample in samples_of(self.data, self.options, names).items()}
+        samples = samples_of(self.data, self.options, names, self.enough)
+        return {name: self._column(sample) for name, sample in samples.items()}
+
+    def _merged(self, stated: ColumnSpec, stored: ColumnSpec) -> ColumnSpec:
+        merged = stated.over(stored if self._heeds_kind(stored) else replace(stored, kind=None))
+        return replace(merged, missing=stated.missing + stored.missing, labels=stated.labels + stored.labels)
+
+    def _heeds_kind(self, stored: ColumnSpec) -> bool:
+        """Rules say how a column is written. Their kind for it is mostly a guess from other rows."""
+        return bool(stored.unit) or stored.kind in (Kind.ORDERED, Kind.SET)
+
+    def _looks_further(self, measured: kinds.Measurements) -> bool:
+        return measured.spec.kind in (Kind.NUMERIC, Kind.DATE)
 
     def _column(self, sample: Sample) -> SqlColumn:
         spec, cells = self.specs[sample.name], self._cells(sample)
@@ -69,13 +87,13 @@ class Survey:
         return None if are_codes(present, measured.readings["point"]) else measured
 
     def _measured_column(self, sample: Sample, measured: kinds.Measurements) -> SqlColumn:
-        if not sample.is_complete and measured.spec.kind in (Kind.NUMERIC, Kind.DATE):
+        if not sample.is_complete and self._looks_further(measured):
             measured = self._with_telling_cells(sample, measured)
         readable = measured.cells.without(np.isnan(measured.readings[measured.possible[0]]))
         measured = kinds.measure(readable, measured.spec)
         spec, sql_type = self._settled(measured), _TYPES[measured.spec.kind or Kind.NUMERIC]
         values = measured.readings[getattr(spec, measured.convention) or CHOICES[measured.convention][0]]
-        if sql_type is Type.NUMBER and not _not_whole(values).any():
+        if sql_type is Type.NUMBER and not not_whole(values).any():
             sql_type = Type.WHOLE_NUMBER
         return SqlColumn(sample.name, sql_type, spec)
 
@@ -99,7 +117,7 @@ class Survey:
 
         def telling(_: Sheet, batch: Batch) -> tuple[Cells, Indices] | None:
             numbers = plain_numbers(batch.cells[name], trust_points=False) if spec.kind is Kind.NUMERIC else None
-            if numbers is not None and not _not_whole(numbers).any():
+            if numbers is not None and not not_whole(numbers).any():
                 return None
             cells = kinds.without_declared_gaps(encode(name, batch.cells[name], batch.gap_marks, str), spec)
             return cells, line_numbers(batch.lines)
@@ -118,11 +136,39 @@ class Survey:
         return kinds.measure(self._cells(sample), spec)
 
 
-def _merged(stated: ColumnSpec, stored: ColumnSpec) -> ColumnSpec:
-    """Rules say how a column is written. Their kind for it is mostly a guess from other rows, and is passed over."""
-    is_declared = stored.unit or stored.kind in (Kind.ORDERED, Kind.SET)
-    merged = stated.over(stored if is_declared else replace(stored, kind=None))
-    return replace(merged, missing=stated.missing + stored.missing, labels=stated.labels + stored.labels)
+class FirstRowsSurvey(Survey):
+    """For a contract, which cannot afford a second pass. A later cell that is unlike the first ones is a bad cell."""
+
+    enough = 1_000
+
+    def _heeds_kind(self, stored: ColumnSpec) -> bool:
+        """A contract reads a column in the same way in every file."""
+        return True
+
+    def _column(self, sample: Sample) -> SqlColumn:
+        spec, cells = self.specs[sample.name], self._cells(sample)
+        if spec.kind not in (Kind.NOMINAL, Kind.HIERARCHY):
+            return super()._column(sample)
+        present = cells.without(gap_words(cells, spec))
+        has_words = len(present.distinct) > 0 and kinds.are_words(present)
+        return SqlColumn(sample.name, Type.LABEL, replace(spec, labels=GAP_WORDS) if has_words else spec)
+
+    def _looks_further(self, measured: kinds.Measurements) -> bool:
+        """Only where the first cells leave open how the later ones are to be read."""
+        if len(measured.possible) == 1 or getattr(measured.spec, measured.convention):
+            return False
+        if measured.spec.kind is Kind.DATE:
+            return not all(cell[:4].isdecimal() for cell in measured.cells.distinct.to_pylist())
+        differs = not np.array_equal(measured.readings["point"], measured.readings["comma"], equal_nan=True)
+        return measured.spec.kind is Kind.NUMERIC and (differs or self.sheet.separator == ";")
+
+
+def _by_name_in_file(specs: Mapping[str, ColumnSpec], sheet: Sheet) -> dict[str, ColumnSpec]:
+    found, names = {}, dict.fromkeys(sheet.names)
+    for name, spec in specs.items():
+        with suppress(InputError):
+            found[find_name(name, names)] = spec
+    return found
 
 
 def _are_just_numbers(labels: kinds.Measurements) -> bool:
@@ -133,15 +179,11 @@ def _are_just_numbers(labels: kinds.Measurements) -> bool:
     return not is_padded and not np.isnan(values).any() and len(np.unique(values)) == len(keys)
 
 
-def _not_whole(values: Floats) -> Mask:
-    return (np.floor(values) < values) | (np.abs(values) >= 2.0**53)
-
-
 def _signs(measured: kinds.Measurements) -> Mask:
     """Shape (3, distinct cells): only the first convention reads the cell; only the second does; it is not whole."""
     first, second = measured.readings.values()
     return np.array(
-        [np.isnan(second) > np.isnan(first), np.isnan(first) > np.isnan(second), _not_whole(first) | _not_whole(second)]
+        [np.isnan(second) > np.isnan(first), np.isnan(first) > np.isnan(second), not_whole(first) | not_whole(second)]
     )
 
 

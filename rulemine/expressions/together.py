@@ -1,0 +1,103 @@
+"""Evaluating many conditions in one query. If that fails, each is run alone, so that the fault has one line."""
+
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from rulemine.errors import InputError, RuleError
+from rulemine.expressions import sandbox
+from rulemine.expressions.evaluation import Condition
+from rulemine.expressions.spool import Spool
+from rulemine.expressions.syntax import to_sql
+
+SHOWN_CHARACTERS = 200
+
+
+class Verdict(NamedTuple):
+    """Of a condition with aggregates."""
+
+    holds: bool | None
+    measures: dict[str, str | None]
+    """The figures that it compares, by their text."""
+
+
+class Conditions:
+    """Each has a number, and its result goes by that number. A result may be the error that the condition met."""
+
+    def __init__(self, conditions: Mapping[int, Condition]) -> None:
+        self.conditions = dict(conditions)
+        roots = [each.expression.root for each in conditions.values()]
+        self.sql = dict(zip(conditions, to_sql(roots) if roots else (), strict=True))
+
+    def drop(self, number: int) -> None:
+        # Other threads may be going through the old dictionary.
+        self.conditions = {other: each for other, each in self.conditions.items() if other != number}
+
+    def _together(self, numbers: list[int], cells: pa.Table) -> dict[int, pa.Array] | None:
+        with suppress(sandbox.QueryError, sandbox.LimitReached):
+            selected = ", ".join(f"{self.sql[number]} AS result{number}" for number in numbers)
+            result = sandbox.run(f"SELECT {selected} FROM cells", cells)
+            return {number: column.combine_chunks() for number, column in zip(numbers, result.columns, strict=True)}
+        return None
+
+    def type_errors(self, no_rows: pa.Table) -> dict[int, InputError]:
+        results = self._together(list(self.conditions), no_rows) if self.conditions else {}
+        if results is not None and all(pa.types.is_boolean(each.type) for each in results.values()):
+            return {}
+        outcomes = {number: _caught(each.check_type, no_rows) for number, each in self.conditions.items()}
+        return {number: error for number, error in outcomes.items() if error}
+
+    def on_rows(self, cells: pa.Table, place_of_row: Callable[[int], str]) -> Mapping[int, pa.Array | InputError]:
+        """True, false or null for each row."""
+        if not (conditions := self.conditions):
+            return {}
+        cells = cells.select(_inputs(conditions.values(), cells.column_names))
+        results = self._together(list(conditions), cells)
+        return results or {number: _caught(each.on, cells, place_of_row) for number, each in conditions.items()}
+
+    def on_file(self, spool: Spool) -> Mapping[int, Verdict | InputError]:
+        with suppress(sandbox.QueryError, sandbox.LimitReached):
+            return self._verdicts(list(self.conditions), spool) if self.conditions else {}
+        return {number: self._verdict_alone(number, spool) for number in self.conditions}
+
+    def _verdict_alone(self, number: int, spool: Spool) -> Verdict | InputError:
+        condition = self.conditions[number]
+        try:
+            return self._verdicts([number], spool)[number]
+        except sandbox.QueryError as error:
+            return condition.error_in(condition.expression.root, error, " on the whole file")
+        except sandbox.LimitReached as limit:
+            cause = f"the expression was stopped, since it {limit} for {spool.rows:,} rows."
+            raise RuleError(cause, condition.expression.place, "Simplify it.") from None
+
+    def _verdicts(self, numbers: list[int], spool: Spool) -> dict[int, Verdict]:
+        measures = {number: self.conditions[number].expression.measures for number in numbers}
+        figures = to_sql([node for each in measures.values() for node in each.values()])
+        selected = [self.sql[number] for number in numbers]
+        # A figure comes back as short text, whatever its type and its size.
+        selected += [f"left(CAST({sql} AS VARCHAR), {SHOWN_CHARACTERS})" for sql in figures]
+        query = f"SELECT {', '.join(f'{sql} AS result{at}' for at, sql in enumerate(selected))} FROM cells"
+        names = _inputs([self.conditions[number] for number in numbers], next(iter(spool)).column_names)
+        values = [column[0].as_py() for column in sandbox.run_on_spool(query, spool, names).columns]
+        seen = iter(values[len(numbers) :])
+        return {
+            number: Verdict(holds, {text: next(seen) for text in measures[number]})
+            for number, holds in zip(numbers, values, strict=False)
+        }
+
+
+def _inputs(conditions: Collection[Condition], available: list[str]) -> list[str]:
+    """A query that names no column still needs one, for its rows."""
+    names = {name for each in conditions for name in each.expression.columns}
+    return [name for name in available if name in names] or available[:1]
+
+
+def _caught(work: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return work(*arguments)
+    except RuleError:
+        raise
+    except InputError as error:
+        return error
