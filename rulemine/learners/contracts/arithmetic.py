@@ -44,12 +44,12 @@ def relations(columns: Sequence[Column], history: History, seed: int) -> list[Re
     return [*sums, *new[: tuning.MOST_ORDERINGS]]
 
 
-def _tolerance(kept: Mask, columns: Sequence[Column], history: History) -> float | None:
+def _tolerance(kept: Mask, columns: Sequence[Column], history: History, allowance: float) -> float | None:
     """None unless it all but always holds, and every batch has rows to judge it on."""
     judged = ~np.logical_or.reduce([column.gaps for column in columns])
     if not history.tolerance(judged, allowance=tuning.GAP_ALLOWANCE) or kept[judged].mean() < tuning.ALWAYS:
         return None
-    share = history.tolerance(kept, judged, allowance=tuning.RELATION_ALLOWANCE)
+    share = history.tolerance(kept, judged, allowance=allowance)
     return share if share >= tuning.LEAST_RELATION_SHARE else None
 
 
@@ -63,10 +63,14 @@ def _orderings(columns: list[Column], rows: Indices, history: History) -> Iterat
         if np.count_nonzero(high < low) > 3 * (1 - tuning.ALWAYS) * len(rows) or not (high > low).any():
             continue
         # An ordering that also holds between unrelated rows says no more than the two ranges.
-        by_chance = int(np.count_nonzero(high[shuffled] < low))
-        if by_chance >= max(FEWEST_ROWS / 2, tuning.TELLING_ORDERING * len(rows)) and (
-            share := _tolerance(upper.values >= lower.values, [upper, lower], history)
-        ):
+        by_chance = float(np.mean(high[shuffled] < low))
+        if by_chance < max(FEWEST_ROWS / 2 / len(rows), tuning.TELLING_ORDERING):
+            continue
+        # A true limit is reached now and then, whereas one number may just happen to be the larger so far.
+        is_limit = upper.spec.kind is Kind.DATE or np.mean((high == low) & (low != 0)) >= tuning.REACHED_LIMIT
+        allowance = tuning.RELATION_ALLOWANCE if is_limit else tuning.THRESHOLD_ALLOWANCE
+        share = _tolerance(upper.values >= lower.values, [upper, lower], history, allowance)
+        if share and 1 - by_chance <= share - tuning.TELLING_ORDERING:
             found[upper, lower] = by_chance, share
     for upper, lower in sorted(found, key=lambda pair: -found[pair][0]):
         if not any((upper, middle) in found and (middle, lower) in found for middle in columns):
@@ -118,7 +122,7 @@ def _sum(total: Column, terms: dict[Column, int], history: History) -> Relation 
     # The error has to be small beside every term, or the smallest term would not matter.
     smallest = min(float(np.nanstd(column.values)) for column in columns)
     for error in ([0] if is_exact else []) + [each for each in ROUNDING_ERRORS if 10 * each < smallest]:
-        if share := _tolerance(errors <= error, columns, history):
+        if share := _tolerance(errors <= error, columns, history, tuning.RELATION_ALLOWANCE):
             subtracted = other if len(right) == 1 else f"({other})"
             sql = f"abs({one} - {subtracted}) <= {plain_text(error)}" if error else f"{one} = {other}"
             return Relation(tuple(column.name for column in columns), Assertion(sql, at_least=share))

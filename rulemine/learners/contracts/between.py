@@ -9,7 +9,7 @@ from itertools import groupby, zip_longest
 import numpy as np
 
 from rulemine import progress, tuning
-from rulemine.data.table import Mask, Table
+from rulemine.data.table import Column, Table
 from rulemine.features.space import Space, unlabelled_space
 from rulemine.kernels.codes import exact, pad, to_mask
 from rulemine.kernels.counter import Counter
@@ -19,7 +19,7 @@ from rulemine.learners.searching import constraints_of, searcher_for
 from rulemine.learners.settings import Settings
 from rulemine.logic.independence import independent
 from rulemine.objectives.chance import p_value
-from rulemine.rules.apply import Sides, counted, covers, scopes
+from rulemine.rules.apply import Sides, counted, covers, holds, scopes
 from rulemine.rules.model import GAP_OPS, Rule, RuleSet
 from rulemine.rules.resolving import resolve
 from rulemine.scores.coverage import Coverage
@@ -48,6 +48,8 @@ MIN_SUPPORT = 0.03
 MAX_HEAD_SHARE = 0.9
 """A head that is true of more rows than this needs no rule."""
 SEARCH_ROWS, CONFIRMING_ROWS = 20_000, 100_000
+WIDEST_TOLERANCE = 0.2
+"""How far below the least precision a tolerance may lie."""
 MARGIN = 0.05
 """How far below the tolerance a rule has to fall when any one of its conditions is left out."""
 
@@ -90,30 +92,41 @@ def _chosen(confirmed: list[Rule], unseen: Table, history: History, settings: Se
     tolerant = []
     for rule, _, cover in scopes(_resolved(confirmed, table), table):
         is_true, is_false = sides.of(rule.head)
-        at_least = history.tolerance(is_true, cover & (is_true | is_false), allowance=tuning.RULE_ALLOWANCE)
+        allowance = tuning.THRESHOLD_ALLOWANCE if _has_threshold(rule) else tuning.RULE_ALLOWANCE
+        at_least = history.tolerance(is_true, cover & (is_true | is_false), allowance=allowance)
         counts = sides.counts(rule.head, np.ones(table.rows, bool), cover)
-        if constraints_of(settings).admit(Coverage(*np.array(counts)), counts.P):
+        if constraints_of(settings).admit(Coverage(*np.array(counts)), counts.P) and _has_steady_thresholds(
+            rule, history
+        ):
             tolerant.append(replace(rule, counts=counts, at_least=at_least))
-    sensitive = _resolved(_in_turns([rule for rule in tolerant if _is_sensitive(rule, unseen)]), table)
+    least = (settings.min_precision or 0) - WIDEST_TOLERANCE
+    strict = [rule for rule in tolerant if (rule.at_least or 0) > least and _is_sensitive(rule, unseen)]
+    sensitive = _resolved(_in_turns(strict), table)
     labels = {name: column.labels for name, column in table.columns.items()}
     return independent(sensitive, labels, settings.max_rules or math.inf, settings.max_conditions or math.inf)
 
 
 def _applies_steadily(rule: Rule, history: History) -> bool:
-    """Whether every batch has rows that it covers, and rows on which its head is false.
+    """`check` holds a rule to its counts, so one whose rows come and go is written without them."""
+    (cover,) = covers(_resolved([rule], history.table), history.table)
+    return history.is_steady(cover) and history.is_steady(holds(rule.head, history.table))
 
-    `check` holds a rule with counts to both, so any other rule is written without its counts.
-    """
+
+def _has_steady_thresholds(rule: Rule, history: History) -> bool:
+    """A threshold on a number that is drifting will not mean the same in a year."""
     table = history.table
-    (cover,) = covers(_resolved([rule], table), table)
-    _, is_false = Sides(table).of(rule.head)
-    return all(_is_even(rows, history) for rows in (cover, is_false))
+    thresholds = [
+        each for each in (*rule.body, rule.head) if each.bounds and not _is_flag(table.columns[each.columns[0]])
+    ]
+    return all(history.is_steady(holds(each, table)) for each in thresholds)
 
 
-def _is_even(rows: Mask, history: History) -> bool:
-    """Whether no batch has far fewer of these rows than its size leads one to expect."""
-    expected = history.sizes * rows.mean()
-    return bool((np.add.reduceat(rows, history.starts, dtype=np.int64) >= expected / 2 - 2 * np.sqrt(expected)).all())
+def _has_threshold(rule: Rule) -> bool:
+    return any(condition.bounds for condition in (*rule.body, rule.head))
+
+
+def _is_flag(column: Column) -> bool:
+    return bool(((column.values == 0) | (column.values == 1) | column.gaps).all())
 
 
 def _resolved(rules: list[Rule], table: Table) -> RuleSet:
@@ -167,8 +180,7 @@ def _in_turns(rules: list[Rule]) -> list[Rule]:
     """The strongest rule of each head column, then the second strongest, and so on."""
 
     def strength(rule: Rule) -> tuple[bool, int, float]:
-        has_threshold = any(condition.bounds for condition in (*rule.body, rule.head))
-        return has_threshold, rule.size, -fisher_bits(rule.known_counts)
+        return _has_threshold(rule), rule.size, -fisher_bits(rule.known_counts)
 
     by_column: dict[tuple[str, ...], list[Rule]] = {}
     for rule in sorted(rules, key=strength):

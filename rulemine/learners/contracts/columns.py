@@ -7,9 +7,9 @@ import numpy as np
 
 from rulemine import tuning
 from rulemine.data.schema import Kind
-from rulemine.data.table import Column, Mask
+from rulemine.data.table import Column, Floats, Mask
 from rulemine.learners.contracts.history import History, tolerance
-from rulemine.learners.contracts.movement import IDENTIFIERS, Extent, Movement, extent_of, labels_move
+from rulemine.learners.contracts.movement import IDENTIFIERS, Extent, Movement, calendar_of, extent_of, labels_move
 from rulemine.learners.contracts.ranges import bounds_of, roundest
 from rulemine.learners.contracts.sql import can_be_named, label_sql, name_sql
 from rulemine.rules.model import Assertion
@@ -31,14 +31,19 @@ def guards_of(column: Column, history: History) -> Guards:
     present = ~column.gaps
     filled = history.tolerance(present, allowance=tuning.GAP_ALLOWANCE)
     # `check` fails a line that judges no row, so a column that a good batch may leave empty can have none.
-    if not filled:
+    if not filled and not _always_has_values(present, history):
         return Guards(unguarded="everything, since a good batch may have no values")
-    guards = Guards([Assertion(f"{name_sql(column.name)} IS NOT NULL", at_least=filled)])
+    guards = Guards([Assertion(f"{name_sql(column.name)} IS NOT NULL", at_least=filled)] if filled else [])
     is_identifier = history.table.left_out.get(column.name) in IDENTIFIERS
     if column.is_numeric:
         if extent := extent_of(column, history):
             guards.moves = extent.movement is Movement.MOVES
             _add_range(guards, column, extent, history, is_identifier)
+    elif calendar := calendar_of(column):
+        guards.moves = True
+        guards.assertions.append(
+            _among(column, calendar, history.tolerance(present, present, allowance=tuning.LABEL_ALLOWANCE))
+        )
     elif labels_move(column, history):
         guards.moves, guards.unguarded = True, "the labels, which move with time"
     elif is_identifier or column.spec.kind is Kind.SET:
@@ -46,7 +51,14 @@ def guards_of(column: Column, history: History) -> Guards:
     else:
         _add_labels(guards, column, history)
     _add_variety(guards, column, history)
+    if not filled:
+        guards.unguarded = "the gaps, which are most of the column" if guards.assertions else "everything"
     return guards
+
+
+def _always_has_values(present: Mask, history: History) -> bool:
+    counts = history.counts_of(present)
+    return bool((counts >= np.maximum(tuning.EXPECTED_ROWS, tuning.LEAST_FILLED * history.sizes)).all())
 
 
 def _add_range(guards: Guards, column: Column, extent: Extent, history: History, is_identifier: bool) -> None:
@@ -86,12 +98,15 @@ def _add_labels(guards: Guards, column: Column, history: History) -> None:
         share, history.tolerance(np.isin(column.values, codes[listed]), present, allowance=tuning.LABEL_ALLOWANCE)
     )
     if share >= tuning.LEAST_KNOWN_LABELS:
-        labels = ", ".join(label_sql(column.labels[code]) for code in codes[listed])
-        guards.assertions.append(Assertion(f"{name_sql(column.name)} IN ({labels})", at_least=share))
+        guards.assertions.append(_among(column, [column.labels[code] for code in codes[listed]], share))
     elif len(codes) > tuning.MOST_LABELS:
         guards.unguarded = "the labels, which are too many to list"
     else:
         guards.unguarded = "the labels, since new ones keep arriving"
+
+
+def _among(column: Column, labels: list[str], share: float) -> Assertion:
+    return Assertion(f"{name_sql(column.name)} IN ({', '.join(map(label_sql, labels))})", at_least=share)
 
 
 def _can_be_written(label: str) -> bool:
@@ -105,9 +120,9 @@ def _add_variety(guards: Guards, column: Column, history: History) -> None:
         return
     name, present = name_sql(column.name), ~column.gaps
     values, tests, sizes = column.values[present], [], []
-    differs = np.zeros(len(present), bool)
-    differs[present] = np.append(False, values[1:] != values[:-1])
-    differs[history.starts] = False
+    differs = np.concatenate(
+        [_differ_from_median(each) for each in history.split(np.where(present, column.values, np.nan))]
+    )
     if size := _rows_to_expect(differs, present, history):
         tests.append(f"min({name}) < max({name})")
         sizes.append(size)
@@ -123,13 +138,19 @@ def _add_variety(guards: Guards, column: Column, history: History) -> None:
         guards.assertions.append(Assertion(f"{test} OR count({name}) < {max(sizes)}"))
 
 
+def _differ_from_median(values: Floats) -> Mask:
+    present = ~np.isnan(values)
+    if not present.any():
+        return present
+    return np.asarray(present & (values != np.quantile(values[present], 0.5, method="nearest")))
+
+
 def _rows_to_expect(wanted: Mask, present: Mask, history: History) -> int | None:
     """A round number of values among which a good batch surely has a wanted one. None if it may have none at all.
 
     It is a multiple of the longest wait so far, which allows both for chance and for rows that come in runs.
     """
-    filled = np.add.reduceat(present, history.starts, dtype=np.int64)
-    found = np.add.reduceat(wanted, history.starts, dtype=np.int64)
+    filled, found = history.counts_of(present), history.counts_of(wanted)
     if not found.any():
         return None
     places = np.flatnonzero(wanted[present])

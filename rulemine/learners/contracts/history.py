@@ -35,10 +35,19 @@ class History:
         """From a value for each row, those of each batch."""
         return np.split(values, self.starts[1:])
 
+    def counts_of(self, rows: Mask) -> Floats:
+        """In each batch."""
+        return np.add.reduceat(rows, self.starts, dtype=np.float64)
+
     def weights_of(self, rows: Mask) -> Floats:
         """In each batch."""
         weights = self.table.weights
-        return np.add.reduceat(rows if weights is None else rows * weights, self.starts, dtype=np.float64)
+        return self.counts_of(rows) if weights is None else np.add.reduceat(rows * weights, self.starts)
+
+    def is_steady(self, rows: Mask) -> bool:
+        """Whether such rows are about as common in every batch."""
+        noise = 0.5 / math.sqrt(np.median(self.sizes))
+        return _spread(self.counts_of(rows), self.sizes.astype(np.float64)) <= max(tuning.STEADY_SPREAD, noise)
 
     def tolerance(self, kept: Mask, judged: Mask | None = None, *, allowance: float) -> float:
         """A round share of the judged rows that a good batch keeps, apart from chance. It is 0 if there is none."""
@@ -58,10 +67,16 @@ def tolerance(kept: Floats, judged: Floats, allowance: float) -> float:
     angles, noise = _angle(1 - kept / judged), 0.5 / np.sqrt(judged)
     overall = _angle(1 - kept.sum() / judged.sum()) + 0.5 / math.sqrt(judged.sum())
     worst = max(overall, (angles - noise).max())
-    spread = math.sqrt(max(0, angles.var(ddof=1) - np.mean(noise**2))) if len(angles) > 1 else 0
-    limit = worst + tuning.BATCH_SPREADS * spread + _angle(allowance)
+    limit = worst + tuning.BATCH_SPREADS * _spread(kept, judged) + _angle(allowance)
     percentage = 100 * math.cos(min(limit, math.pi / 2)) ** 2
     return next((round(each / 100, 3) for each in ROUND_PERCENTAGES if each <= percentage), 0)
+
+
+def _spread(kept: Floats, judged: Floats) -> float:
+    """The standard deviation of the batches' angles, without that of chance."""
+    if len(judged) < 2:
+        return 0
+    return math.sqrt(max(0, _angle(kept / judged).var(ddof=1) - np.mean(0.25 / judged)))
 
 
 def _angle(share: Any) -> Any:

@@ -13,11 +13,17 @@ from rulemine.learners.contracts.history import History
 
 IDENTIFIERS = ("identifier", "row counter")
 """The reader's reasons for keeping a column out of rules. Such a column still gets its guards."""
-_CALENDAR_WORD = re.compile(
-    r"(?i)jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?"
-    r"|dec(ember)?|(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|week(day|end)"
-    r"|spring|summer|autumn|fall|winter|q[1-4]|.*\b(fy)?(19|20)[0-9]{2}(\b|[qwm]).*"
+_MONTHS = "January February March April May June July August September October November December".split()
+_DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
+_CALENDARS = (
+    _MONTHS,
+    [month[:3] for month in _MONTHS],
+    _DAYS,
+    [day[:3] for day in _DAYS],
+    ["Spring", "Summer", "Autumn", "Fall", "Winter"],
+    ["Q1", "Q2", "Q3", "Q4"],
 )
+_WITH_YEAR = re.compile(r"(?<![0-9])(19|20)[0-9]{2}(?![0-9])")
 
 
 class Movement(Enum):
@@ -70,9 +76,15 @@ def _is_flag(lows: Floats, highs: Floats) -> bool:
     return bool(lows.min() == 0 and highs.max() == 1 and (lows < highs).any())
 
 
+def calendar_of(column: Column) -> list[str] | None:
+    """All the months, weekdays, seasons or quarters, if the labels are some of them."""
+    spelled = ([*map(spell, names)] for names in _CALENDARS for spell in (str, str.lower, str.upper))
+    return next((names for names in spelled if all(label in names for label in column.labels)), None)
+
+
 def labels_move(column: Column, history: History) -> bool:
     """Whether the labels name the period of a batch, so that later ones cannot be known yet."""
-    if len(column.labels) <= tuning.MOST_LABELS and all(map(_CALENDAR_WORD.fullmatch, column.labels)):
+    if len(column.labels) <= tuning.MOST_LABELS and all(map(_WITH_YEAR.search, column.labels)):
         return True
     if len(column.labels) == 1:
         return any(map(str.isdigit, column.labels[0]))

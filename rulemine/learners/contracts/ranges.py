@@ -40,9 +40,9 @@ def bounds_of(values: Floats, extent: Extent, is_identifier: bool) -> tuple[floa
     is_count = low == 0 or (are_whole and least in (0, 1))
     if extent.movement is not Movement.STEADY and not is_count and low < min(below, -COLDEST) and low < high:
         return max(COLDEST, roundest(low - below, low - 2.5 * below)), upper
-    if extent.movement is Movement.MOVES or is_count:
+    if extent.movement is Movement.MOVES or is_count or low < extent.middle / 5:
         return 0, upper
-    # Above zero, a bound also catches a unit that has shrunk, and zeros in the place of gaps.
+    # Where the values keep well above zero, a bound also catches a unit that has shrunk, and zeros in the place of gaps.
     return roundest(max(low - below, low / 4), max(low - 2.5 * below, low / 10)), upper
 
 
