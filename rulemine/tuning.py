@@ -93,15 +93,15 @@ SQUARED_SHRINKAGE, LARGE_DEVIATIONS = 60.0, 3.0
 """The curvature that pulls small points to zero, and the size from which points are believed more and more."""
 SHRINKAGE_BY_NOISE = 16
 """A numeric sum is shrunk by at most this, times the variance of its errors over the mean square of its points."""
-CLEAR_EVIDENCE_PER_BIT, CLEAR_PASSES = 1.3, 1
+CLEAR_EVIDENCE_PER_BIT, CLEAR_PASSES = 1.3, 2
 """A sum begins with the rules that clearly beat chance."""
-STRETCHES, WEAK_EFFECTS = 3, 2.0
+STRETCHES, WEAK_EFFECTS = 3, 2.5
 """It goes on to weaker ones if its residuals differ between so many stretches of the columns, by this z-score."""
 FEWEST_ROWS = 10
 """A rule of a sum covers about so many rows at least."""
 TERM_LENGTH = 4
 """The default of --max-length in sums and tiers."""
-SUM_PASSES, SUM_SETTLED = 5, 0.001
+SUM_PASSES, SUM_SETTLED = 4, 0.001
 """A pass that saves less than this share of what has been saved so far is the last."""
 NEW_TERMS, NEW_TERM_SHARE = 10, 0.5
 """A pass adds at most so many rules for each output, and this share of those that are there."""
@@ -140,15 +140,21 @@ NEARLY_AS_GOOD = 0.9
 # Contracts
 
 FALSE_ALARMS = 0.01
-STRETCHES, STRETCH_ROWS = 8, 100
+FILE_STRETCHES, STRETCH_ROWS = 8, 100
 """One file is cut into at most so many stretches, of at least so many rows."""
 BATCH_SPREADS = 3
 """A tolerance lies so many standard deviations of the batches below the worst of them."""
 GAP_ALLOWANCE, RANGE_ALLOWANCE, LABEL_ALLOWANCE = 0.02, 0.001, 0.01
 REPEAT_ALLOWANCE, RELATION_ALLOWANCE, RULE_ALLOWANCE = 0.01, 0.002, 0.02
 """The share of rows that may break each kind of line, even if none has so far."""
+THRESHOLD_ALLOWANCE = 0.05
+"""The same for what may be a mere tendency: a rule with a threshold, or an ordering of numbers that never meet."""
+STEADY_SPREAD = 0.02
+"""A share is steady if it differs this little between batches. It is in radians, and so 2 points at one half."""
 SHIFTING_WIDTHS, MOVING_WIDTHS = 0.15, 0.75
 """A number shifts or moves if its batches' medians lie so many times the width of a batch apart."""
+LEAST_FILLED = 0.03
+"""A column with fewer values than this in some batch may have none in the next."""
 RANGE_TAIL = 0.005
 """This share at each end of a batch does not widen a range."""
 STEADY_MARGIN, SHIFTING_MARGIN = 1.5, 3
@@ -168,7 +174,9 @@ ROW_COUNT_FACTOR = 3
 KEY_EVIDENCE, KEY_ROWS = 50, 1_000
 """Columns are a key if chance would have repeated so many values. An identifier needs only so many rows."""
 LEAST_KEY_SHARE = 0.9
-ALWAYS, LEAST_RELATION_SHARE = 0.998, 0.9
+ALWAYS, LEAST_RELATION_SHARE = 0.998, 0.85
 """An ordering or a sum holds on the first share of the rows, and has a tolerance of at least the second."""
-TELLING_ORDERING, MOST_ORDERINGS = 0.1, 10
-"""An ordering has to fail on this share of the rows once a column is shuffled."""
+REACHED_LIMIT = 0.01
+"""Two numbers meet if they are equal on this share of the rows."""
+TELLING_ORDERING, MOST_ORDERINGS = 0.05, 10
+"""Once a column is shuffled, an ordering has to fall this far below its tolerance."""

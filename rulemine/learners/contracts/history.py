@@ -24,7 +24,7 @@ class History:
 
     @staticmethod
     def of_stretches(table: Table) -> "History":
-        count = min(max(table.rows // tuning.STRETCH_ROWS, 2), tuning.STRETCHES, table.rows)
+        count = min(max(table.rows // tuning.STRETCH_ROWS, 2), tuning.FILE_STRETCHES, table.rows)
         return History(table, np.diff(np.arange(count + 1) * table.rows // count), are_files=False)
 
     @cached_property
