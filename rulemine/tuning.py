@@ -39,8 +39,8 @@ MOST_DAMPING, DAMPING_RANGE = 0.3, 300.0
 
 # The passes over a list
 
-COVERING_RULES, RULES_PER_CLASS = 32, 6
-"""Covering starts a list with at most so many rules, in all and for a class. The optimiser adds further ones faster."""
+COVERING_RULES = 32
+"""Covering starts a list with about so many rules. The optimiser adds further ones faster."""
 LARGE_CLASS = 0.1
 """Where the largest class has less than this share, it hardly matters which class is the default."""
 STARTING_PASSES, SHAPING_PASSES, FINISHING_PASSES, TAUGHT_PASSES = 1, 1, 2, 3
@@ -97,6 +97,8 @@ CLEAR_EVIDENCE_PER_BIT, CLEAR_PASSES = 1.3, 2
 """A sum begins with the rules that clearly beat chance."""
 STRETCHES, WEAK_EFFECTS = 3, 2.5
 """It goes on to weaker ones if its residuals differ between so many stretches of the columns, by this z-score."""
+HIDDEN_STARTS = 40
+"""If it does not, so many conditions are tried as the start of a rule that is too narrow to show in one column."""
 FEWEST_ROWS = 10
 """A rule of a sum covers about so many rows at least."""
 TERM_LENGTH = 4
@@ -145,7 +147,7 @@ FILE_STRETCHES, STRETCH_ROWS = 8, 100
 BATCH_SPREADS = 3
 """A tolerance lies so many standard deviations of the batches below the worst of them."""
 GAP_ALLOWANCE, RANGE_ALLOWANCE, LABEL_ALLOWANCE = 0.02, 0.001, 0.01
-REPEAT_ALLOWANCE, RELATION_ALLOWANCE, RULE_ALLOWANCE = 0.01, 0.002, 0.02
+REPEAT_ALLOWANCE, RELATION_ALLOWANCE, RULE_ALLOWANCE = 0.01, 0.002, 0.01
 """The share of rows that may break each kind of line, even if none has so far."""
 THRESHOLD_ALLOWANCE = 0.05
 """The same for what may be a mere tendency: a rule with a threshold, or an ordering of numbers that never meet."""

@@ -2,7 +2,14 @@
 
 from rulemine.reports.grid import Amount, Cell, Count, Grid, Rows
 from rulemine.rules.model import Model, Rule, RuleSet, Summary
-from rulemine.rules.writing import condition_text, count_text, opening_of_default, prediction_text, rule_text
+from rulemine.rules.writing import (
+    assertion_text,
+    condition_text,
+    count_text,
+    opening_of_default,
+    prediction_text,
+    rule_text,
+)
 
 SHOWN_RULES = 30
 
@@ -40,6 +47,9 @@ def coverage_report(rules: RuleSet) -> Grid:
             rule.p_value,
         )
         rows.append([rules.id_of(place), text, *map(Count, counts), *figures])
+    if rules.assertions:
+        rows += [[*row, *[None] * (len(columns) - len(row))] for row in assertions_grid(rules).rows]
+        return Grid(columns, [rows[place] for place in rules.places])
     if rules.model is Model.SUM:
         return Grid(
             [*columns, "points"], [[*row, rule.points] for row, rule in zip(rows, rules.with_default, strict=True)]
@@ -48,6 +58,11 @@ def coverage_report(rules: RuleSet) -> Grid:
     return Grid(
         [*columns, *stated], [[*row, *rule.probabilities] for row, rule in zip(rows, rules.with_default, strict=True)]
     )
+
+
+def assertions_grid(rules: RuleSet) -> Grid:
+    places = enumerate(rules.assertions, len(rules.with_default))
+    return Grid(["#", "assertion"], [[rules.id_of(place), assertion_text(each)] for place, each in places], "Guards")
 
 
 def _numbers_report(rules: RuleSet) -> Grid:

@@ -21,6 +21,7 @@ from rulemine.learners.settings import Settings
 from rulemine.reports import evaluations
 from rulemine.reports.cards import cards_of
 from rulemine.reports.checks import assertions_table, check_table, failure_lines, failure_text, verdict
+from rulemine.reports.coverage import assertions_grid
 from rulemine.reports.curve_plots import Named, charts_for, curves_plot
 from rulemine.reports.evaluation_json import frontier_of, to_json
 from rulemine.reports.grid import Amount, Count, Grid, shown
@@ -51,7 +52,10 @@ def rules_page(rules: RuleSet, table: Table, settings: Settings, lines: Sequence
             page, lines=[*lines, "These rows flatter the rules. `rulemine evaluate` tests them on new ones."]
         )
     if settings.all_targets:
-        return to_html(_with_rules(page, funnels_of(rules, table), Question(), "On the training rows"))
+        page = replace(page, lines=[*lines, *rules.closing], summary=[assertions_grid(rules)])
+        if not (between := rules.without_assertions()).rules:
+            return to_html(page)
+        return to_html(_with_rules(page, funnels_of(between, table), Question(), "On the training rows"))
     funnels = funnels_of(rules, table, classes_of(table, settings).heads)
     return to_html(_with_rules(page, funnels, question_of(table, settings), "On the training rows"))
 

@@ -101,7 +101,7 @@ def _chosen(confirmed: list[Rule], unseen: Table, history: History, settings: Se
             tolerant.append(replace(rule, counts=counts, at_least=at_least))
     least = (settings.min_precision or 0) - WIDEST_TOLERANCE
     strict = [rule for rule in tolerant if (rule.at_least or 0) > least and _is_sensitive(rule, unseen)]
-    sensitive = _resolved(_in_turns(strict), table)
+    sensitive = _resolved(_new_columns_first(_in_turns(strict)), table)
     labels = {name: column.labels for name, column in table.columns.items()}
     return independent(sensitive, labels, settings.max_rules or math.inf, settings.max_conditions or math.inf)
 
@@ -186,3 +186,14 @@ def _in_turns(rules: list[Rule]) -> list[Rule]:
     for rule in sorted(rules, key=strength):
         by_column.setdefault(rule.head.columns, []).append(rule)
     return [rule for turn in zip_longest(*by_column.values()) for rule in turn if rule]
+
+
+def _new_columns_first(rules: list[Rule]) -> list[Rule]:
+    """Under a limit on the rules, this leaves the fewest columns that could be shuffled unnoticed."""
+    first: list[Rule] = []
+    used: set[str] = set()
+    for rule in rules:
+        if not used.issuperset(rule.columns):
+            first.append(rule)
+            used.update(rule.columns)
+    return [*first, *(rule for rule in rules if rule not in first)]

@@ -13,8 +13,21 @@ from rulemine.learners.contracts.history import History
 
 IDENTIFIERS = ("identifier", "row counter")
 """The reader's reasons for keeping a column out of rules. Such a column still gets its guards."""
-_MONTHS = "January February March April May June July August September October November December".split()
-_DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
+_MONTHS = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+]
+_DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 _CALENDARS = (
     _MONTHS,
     [month[:3] for month in _MONTHS],
