@@ -227,16 +227,21 @@ def diff(old: Rules, new: Rules, data: Data | None = None, **options: Any) -> Co
 
 @takes(commands.Exporting)
 def export(rules: Rules, to: str, **options: Any) -> str:
-    """Write the same decisions in `sql`, `python` or `pmml`."""
+    """Write the same decisions in `sql`, `python` or `pmml`, or a contract as a SQL query for its violating rows."""
     from rulemine.rules.bare_words import refuse_doubts
 
     if to not in LANGUAGES:
         raise unknown("language", to, LANGUAGES, "--to")
     if to != "sql":
-        refuse(options, ["dialect", "probability"], f"to {to}")
+        refuse(options, ["dialect", "probability", "table"], f"to {to}")
     model = loaded(rules, options)
-    model.require_target()
     refuse_doubts(model)
+    if to == "sql" and (model.is_contract or "table" in options):
+        from rulemine.exports.sql.contracts import to_query
+
+        refuse(options, ["probability"], "to a contract")
+        return to_query(model, options.get("dialect"), options.get("table"))
+    model.require_target()
     write = getattr(import_module(f"rulemine.exports.{to}"), f"to_{to}")
     return str(write(model, options.get("dialect"), options.get("probability")) if to == "sql" else write(model))
 

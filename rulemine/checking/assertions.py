@@ -23,6 +23,7 @@ from rulemine.data.spelling import fold
 from rulemine.data.sql.binding import AbsentColumn, Binding, names_in_file
 from rulemine.data.sql.columns import Values
 from rulemine.data.sql.inputs import Inputs, as_table
+from rulemine.data.sql.masks import to_mask
 from rulemine.data.sql.survey import FirstRowsSurvey
 from rulemine.data.table import Table
 from rulemine.errors import InputError
@@ -146,14 +147,17 @@ class Assertions:
         return replace(batch, faults=tuple(faults))
 
     def _count(self, values: Mapping[str, Values], sheet: Sheet, tally: Tally) -> dict[int, InputError]:
-        lines, errors = line_numbers(tally.batch.lines), {}
+        lines = line_numbers(tally.batch.lines)
+        errors: dict[int, InputError] = {}
+        if not len(lines):
+            return {}
         results = self.of_rows.on_rows(as_table(values, len(lines)), lambda row: sheet.place(lines[row]))
         for place, result in results.items():
             if isinstance(result, InputError):
                 errors[place] = result
             else:
                 tally.note_verdicts(
-                    place, _bits(result.is_valid()), ~_bits(result.fill_null(True)), self.in_file[place]
+                    place, to_mask(result.is_valid()), ~to_mask(result.fill_null(True)), self.in_file[place]
                 )
         return errors
 
@@ -171,7 +175,3 @@ class Assertions:
                 totals.by_rule[place] = p, n, p, n, verdict.holds is None
                 totals.seen.append(Seen(self.source, place, verdict.measures))
         return totals
-
-
-def _bits(flags: pa.Array) -> np.ndarray:
-    return flags.to_numpy(zero_copy_only=False)

@@ -11,6 +11,7 @@ from rulemine.data.arrays import as_text
 from rulemine.data.sheet import Batch, line_numbers
 from rulemine.data.sql.columns import SqlColumn, Type, Values, View
 from rulemine.data.sql.inputs import Inputs
+from rulemine.data.sql.masks import to_array, to_mask
 from rulemine.data.table import Indices, Table
 from rulemine.errors import RuleError
 from rulemine.expressions import sandbox
@@ -38,14 +39,14 @@ class Key:
         for name, column in self.columns.items():
             array, is_written = values[name]
             if self.shown:
-                judged &= is_written | array.is_valid().to_numpy(zero_copy_only=False)
+                judged &= is_written | to_mask(array.is_valid())
             if pa.types.is_floating(array.type):
                 is_written = is_written | (np.abs(array.to_numpy(zero_copy_only=False)) >= 2.0**53)
             arrays[name] = array
             if column.type is not Type.LABEL:
                 arrays[f"{name}_text"] = _only(batch.cells[column.name], is_written)
         cells = {f"cells_{actual}": batch.cells[actual] for actual in self.shown.values()}
-        return arrays | {name: as_text(each) for name, each in cells.items()} | {f"judged{place}": pa.array(judged)}
+        return arrays | {name: as_text(each) for name, each in cells.items()} | {f"judged{place}": to_array(judged)}
 
     def repeats(self, place: int, spool: Spool) -> tuple[Indices, Indices]:
         """The positions of the rows that repeat a key, and the line of the first row with that key."""
@@ -74,7 +75,11 @@ class Keys:
         if not self.keys:
             return {}
         batch, weights = tally.batch, tally.table.weights
-        columns = {"line": line_numbers(batch.lines), "judged": tally.judged, "violating": tally.violating}
+        columns = {
+            "line": line_numbers(batch.lines),
+            "judged": to_array(tally.judged),
+            "violating": to_array(tally.violating),
+        }
         columns |= {} if weights is None else {"weight": weights}
         for place, key in self.keys.items():
             columns |= key.spooled(place, values, batch)
@@ -105,6 +110,7 @@ class Keys:
         most: int | None,
     ) -> Totals:
         def column(name: str) -> np.ndarray:
+            # A copy, since the spool's files will be gone.
             return np.array(kept[name].to_numpy())
 
         table = Table(source, len(kept), {}, weights=column("weight") if "weight" in kept.column_names else None)

@@ -28,15 +28,18 @@ def export(rules: str, to: str | None, output: str | None, **flags: Any) -> None
     Where the rules give probabilities, Python adds probabilities(row), PMML adds fields p_LABEL, and SQL gives
     one of them with --probability.
 
+    A contract becomes a SQL query for its violating rows, which gives none if the table passes.
+
     \b
     Examples:
       rulemine export model.json --to sql --dialect postgres
       rulemine export risk.rules --dialect postgres --probability bad
       rulemine export model.rules --to python --output model.py
+      rulemine export contract.rules --dialect postgres --table "{{ ref('orders') }}"
     """
     from rulemine import api
 
-    implied = "sql" if flags["dialect"] or flags["probability"] else None
+    implied = "sql" if flags["dialect"] or flags["probability"] or flags["table"] else None
     if not (to := to or EXTENSIONS.get(Path(output or "").suffix.lower(), implied)):
         raise InputError("no language is named.", "export", "Give --to sql, --to python or --to pmml.")
     Destination(output, "text").write_data(invocation.call(api.export, rules, to, **flags))

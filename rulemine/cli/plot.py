@@ -111,6 +111,8 @@ def _of_rules(path: str, data: str, given: dict[str, Any], format: str) -> bytes
 
     invocation.refuse(["totals"], "with data")
     rules = api.loaded(path, invocation.chosen(given))
+    if rules.assertions:
+        rules.require_target()
     reading = {name: given[name] for name in Reading.declarations()}
     if rules.is_numeric:
         invocation.refuse(["score", "rule"], "to a numeric target")

@@ -33,7 +33,7 @@ class Answers(NamedTuple):
 def count_changes(files: Files, data: Data, options: ReadOptions) -> Changes:
     data, contracts = rereadable(data), are_contracts(*files)
     # Each file reads the data in its own way.
-    old, new = (_answers(rules, data, options, contracts) for rules in files)
+    old, new = (_answers(rules.without_assertions(), data, options, contracts) for rules in files)
     if not np.array_equal(old.lines, new.lines):
         cause = "the two rule files read its columns differently, so it keeps different rows for each."
         raise InputError(cause, "--where", "Give those columns the same COLUMN line in both.")

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, cached_property, lru_cache
@@ -21,6 +22,7 @@ NO_CLOCK = "The result would differ from run to run. Write the date itself, as '
 _OF_ASSERTIONS = FUNCTIONS | AGGREGATES
 _SELECT = "SELECT "
 _SHOWN = 60
+_SHORT_TEXT, _SMALL_TREE = 2_000, 200_000
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*" """, re.VERBOSE)
 _PARTS = (
     "BETWEEN",
@@ -110,11 +112,21 @@ def _outside_aggregates(node: Node) -> Iterator[Node]:
 @lru_cache(maxsize=4)
 def parse_assertions(written: tuple[tuple[str, str], ...]) -> list[Expression]:
     """Each is given as its text and its place. Every step of a check asks for them, so they are remembered."""
-    return [parse(text, place, allows_aggregates=True) for text, place in written]
+    short = [_SELECT + text for text, _ in written if len(text) <= _SHORT_TEXT and text.isprintable()]
+    known: dict[str, str] = {}
+    # One query for all the ordinary ones is much quicker than one for each.
+    with suppress(sandbox.LimitReached):
+        trees = zip(short, _serialized(short, _SMALL_TREE), strict=True)
+        known = {query: document for query, document in trees if len(document) < _SMALL_TREE}
+    return [_parse(text, place, True, known.get(_SELECT + text)) for text, place in written]
 
 
-def parse(text: str, place: str, allows_aggregates: bool = False) -> Expression:
-    """A fault here is one of the expression, whatever the data."""
+def parse(text: str, place: str) -> Expression:
+    """A condition on one row. A fault here is one of the expression, whatever the data."""
+    return _parse(text, place, allows_aggregates=False)
+
+
+def _parse(text: str, place: str, allows_aggregates: bool, document: str | None = None) -> Expression:
     if len(text) > MAX_EXPRESSION_CHARACTERS:
         cause = f"the expression has {len(text):,} characters, and the limit is {MAX_EXPRESSION_CHARACTERS:,}."
         raise RuleError(cause, place, "Shorten it.")
@@ -122,7 +134,7 @@ def parse(text: str, place: str, allows_aggregates: bool = False) -> Expression:
         raise RuleError("the expression is empty.", place, "Write a condition, such as month = 7.")
     if "\0" in text or text != text.encode(errors="replace").decode():
         raise RuleError("the expression holds a byte that is not text.", place, "Type it again, in UTF-8.")
-    expression = Expression(text, place, _root(text, place))
+    expression = Expression(text, place, _root(text, place, document))
     for node in tree.walk(expression.root):
         if refusal := _refusal(node, allows_aggregates):
             cause, fix = refusal
@@ -144,12 +156,12 @@ def to_sql(nodes: Sequence[Node]) -> list[str]:
     return [sql.removeprefix(_SELECT) for sql in result[0].to_pylist()]
 
 
-def _root(text: str, place: str) -> Node:
+def _root(text: str, place: str, document: str | None) -> Node:
     too_deep = RuleError(
         f"the expression is nested more than {MAX_EXPRESSION_DEPTH} levels deep.", place, "Flatten it."
     )
     try:
-        parsed = _parsed(_SELECT + text)
+        parsed = json.loads(document) if document else _parsed(_SELECT + text)
         if parsed["error"]:
             raise too_deep if "expression depth" in parsed["error_message"] else _syntax_error(parsed, text, place)
         select, *others = (statement["node"] for statement in parsed["statements"])
@@ -165,10 +177,14 @@ def _root(text: str, place: str) -> Node:
     return root
 
 
-def _parsed(query: str) -> Node:
+def _serialized(queries: list[str], most_characters: int) -> list[str]:
     # The parser copies the subject of a CASE for each WHEN, so a short text can have a huge tree.
-    serialize = f"SELECT left(json_serialize_sql(x)::VARCHAR, {MAX_DOCUMENT_BYTES}) FROM cells"
-    document = sandbox.run(serialize, pa.table({"x": [query]}))[0][0].as_py()
+    serialize = f"SELECT left(json_serialize_sql(x)::VARCHAR, {most_characters}) FROM cells"
+    return sandbox.run(serialize, pa.table({"x": pa.array(queries, pa.string())}))[0].to_pylist()
+
+
+def _parsed(query: str) -> Node:
+    (document,) = _serialized([query], MAX_DOCUMENT_BYTES)
     if len(document) == MAX_DOCUMENT_BYTES:
         raise sandbox.LimitReached("gives too large a tree")
     return json.loads(document)

@@ -90,13 +90,13 @@ def _on_spool(request: dict[str, str], names: list[str], memory: int) -> pa.Tabl
         # A stream can be read only once, so a query that needs the rows twice has them under a second name.
         for table in ("cells", "cells_again"):
             database.register(table, _stream(json.loads(request["paths"]), names))
-        return database.execute(request["query"]).to_arrow_table()
+        return database.sql(request["query"]).to_arrow_table()
 
 
 def _on_batch(database: Any, query: str, cells: pa.Table) -> pa.Table:
     # As a bare stream the table is read by DuckDB alone, without pyarrow's datasets.
     database.register("cells", cells.__arrow_c_stream__())
-    return database.execute(query).to_arrow_table()
+    return database.sql(query).to_arrow_table()
 
 
 def _serve(memory: int) -> None:

@@ -35,6 +35,8 @@ def read_training(
     start, columns = given.get("start"), declared_columns(given)
     if isinstance(start, str | os.PathLike):
         start = load(os.fspath(start), given.get("target"), columns)
+    if start and start.assertions:
+        start.require_target()
     settings = replace(Settings.among(given), start=start, given=given)
     # Rules to start from and a head say how their columns are to be read.
     implied: dict[str, ColumnSpec] = {}

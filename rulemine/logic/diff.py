@@ -11,7 +11,7 @@ from rulemine.logic.answers import Answer, class_key
 from rulemine.logic.model_diff import Difference, TooManyWays, model_difference
 from rulemine.logic.solver import TRUE
 from rulemine.logic.theory import Theory
-from rulemine.rules.model import Condition, Model, Rule, RuleSet
+from rulemine.rules.model import Assertion, Condition, Model, Rule, RuleSet
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +49,12 @@ class Comparison(NamedTuple):
     changes: Changes | None = None
 
     @property
+    def unmatched(self) -> tuple[list[int], list[int]]:
+        """The places of the assertions that only one file has. Logic cannot tell what difference they make."""
+        old, new = self.files
+        return _only_in(old, new), _only_in(new, old)
+
+    @property
     def same(self) -> bool | None:
         """None if it is not known. A model with probabilities is never the same as one without."""
         old, new = self.files
@@ -56,7 +62,7 @@ class Comparison(NamedTuple):
         differs_on_data = changes and (changes.changed or (changes.movement and changes.movement.moved))
         if self.difference or differs_on_data or bool(old.classes) != bool(new.classes):
             return False
-        return self.is_complete or None
+        return (self.is_complete and not any(self.unmatched)) or None
 
     def require_answer(self) -> "Comparison":
         if not self.is_complete:
@@ -65,11 +71,21 @@ class Comparison(NamedTuple):
         return self
 
 
+def _only_in(rules: RuleSet, other: RuleSet) -> list[int]:
+    def meaning(assertion: Assertion) -> Hashable:
+        return assertion.sql, frozenset(map(fold, assertion.key)), assertion.at_least, assertion.is_warning
+
+    known = set(map(meaning, other.assertions))
+    return [place for place, each in enumerate(rules.assertions, len(rules.with_default)) if meaning(each) not in known]
+
+
 def compare(old: RuleSet, new: RuleSet) -> Comparison:
     files = old, with_names_of(old, new)
     tolerances = [sorted(rule.at_least for rule in each.with_default if rule.at_least) for each in files]
-    if tolerances[0] != tolerances[1]:
+    if tolerances[0] != tolerances[1] or old.false_alarms != new.false_alarms:
         log.warning("The files have different tolerances, which diff does not compare.")
+    if len({sum(rule.is_warning for rule in each.with_default) for each in files}) > 1:
+        log.warning("The files mark different rules AS WARNING, which diff does not compare.")
     if old.model is new.model is Model.RULES:
         return Comparison(files, diff(*files))
     _require_one_subject(*files)
@@ -81,7 +97,7 @@ def compare(old: RuleSet, new: RuleSet) -> Comparison:
 
 def _require_one_subject(old: RuleSet, new: RuleSet) -> None:
     def subject(rules: RuleSet) -> str:
-        if rules.target is None:
+        if rules.target is None or rules.assertions:
             return "no one column"
         return f"{'the number' if rules.is_numeric else 'the class'} {rules.target!r}"
 
@@ -95,8 +111,7 @@ def _require_one_subject(old: RuleSet, new: RuleSet) -> None:
 
 
 def are_contracts(*files: RuleSet) -> bool:
-    """Rules with heads on several columns decide nothing: what counts is which rows violate them."""
-    return any(rules.target is None and rules.with_default for rules in files)
+    return any(rules.is_contract for rules in files)
 
 
 def outcome(head: Condition, rules: RuleSet) -> Hashable:
@@ -112,7 +127,7 @@ def with_names_of(old: RuleSet, new: RuleSet) -> RuleSet:
 
 def diff(old: RuleSet, new: RuleSet) -> Difference | None:
     """Of two files whose rules only say that a head is true."""
-    theory = Theory(old, new)
+    theory = Theory(old.without_assertions(), new.without_assertions())
     contracts = are_contracts(old, new)
     events = [_violations(theory, rules) if contracts else theory.deciding(rules) for rules in (old, new)]
     ways: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))

@@ -8,6 +8,7 @@ from rulemine.logic.findings import Finding
 from rulemine.logic.model_lint import model_findings
 from rulemine.logic.solver import TRUE
 from rulemine.logic.theory import Theory
+from rulemine.rules.assertions import expressions_of
 from rulemine.rules.model import Model, RuleSet
 from rulemine.rules.writing import condition_text
 
@@ -18,7 +19,9 @@ class Findings(NamedTuple):
 
 
 def lint(rules: RuleSet) -> list[Finding]:
-    theory = Theory(rules)
+    """Assertions are only parsed, which raises the error of one that is no allowed expression."""
+    expressions_of(rules)
+    theory = Theory(rules.without_assertions())
     findings: list[Finding] = []
     for place, reached in enumerate(theory.reaching(rules)[:-1]):
         in_a_list = rules.ordered or (place == len(rules.rules) and rules.model is not Model.SUM)
@@ -66,6 +69,7 @@ def _together(theory: Theory, rules: RuleSet, places: list[int]) -> Iterator[Fin
             other
             for other in standing
             if other != place
+            and (rule.is_warning or not rules.rules[other].is_warning)
             and not possible(heads[other], -heads[place])
             and (
                 rules.rules[other].at_least is None
@@ -75,7 +79,7 @@ def _together(theory: Theory, rules: RuleSet, places: list[int]) -> Iterator[Fin
         if stronger and not theory.possible(covers[place], *(-covers[other] for other in stronger)):
             standing.remove(place)
             single = next((other for other in stronger if not theory.possible(covers[place], -covers[other])), None)
-            reason = "other rules together say" if single is None else f"rule {single + 1} says"
+            reason = "other rules together say" if single is None else f"rule {rules.id_of(single)} says"
             yield Finding(place, "redundant", f"{reason} all that it does.")
         for other in places[: places.index(place)]:
             if rule.head.columns != rules.rules[other].head.columns or possible(heads[other], heads[place]):
@@ -83,5 +87,7 @@ def _together(theory: Theory, rules: RuleSet, places: list[int]) -> Iterator[Fin
             if theory.possible(covers[place], covers[other]):
                 tested = {name for each in (*rule.body, *rules.rules[other].body) for name in each.columns}
                 row = theory.example(covers[place], covers[other], columns=sorted(tested))
-                yield Finding(place, "conflict", f"it contradicts rule {other + 1} on a row that both cover.", row)
+                yield Finding(
+                    place, "conflict", f"it contradicts rule {rules.id_of(other)} on a row that both cover.", row
+                )
                 break

@@ -54,6 +54,9 @@ class Exporting(Loading):
     probability: str | None = option(
         Takes.TEXT, "In SQL, give the probability of this class in place of the prediction.", "LABEL"
     )
+    table: str | None = option(
+        Takes.TEXT, "The table that a contract's query tests, or {{ ref('x') }} for dbt. Default: data.", "NAME"
+    )
 
 
 class Applying(RuleFile, Reading): ...

@@ -1,6 +1,6 @@
 """The results of `lint` and `diff`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rulemine.logic.answers import Answer
 from rulemine.logic.diff import Changes, Comparison, are_contracts
@@ -34,7 +34,29 @@ def lint_lines(rules: RuleSet, findings: list[Finding]) -> Iterator[str]:
         yield f"{place}: {rules.name_of(finding.place)}: {finding.kind}: {finding.message}"
         if finding.example:
             yield f"    such as {_row_text(finding.example)}"
-    yield f"{plural(len(findings), 'fault') if findings else 'No faults'} in {plural(len(rules.rules), 'rule')}."
+    if rules.assertions:
+        yield f"Logic cannot reason about ASSERT or UNIQUE, so only their form is checked: {_assertion_places(rules)}."
+    analysed = plural(len(rules.rules), "IF/THEN rule" if rules.assertions else "rule")
+    yield f"{plural(len(findings), 'fault') if findings else 'No faults'} in {analysed}."
+
+
+def _assertion_places(rules: RuleSet) -> str:
+    """By their lines, or in a JSON file by their numbers."""
+    places = range(len(rules.with_default), len(rules.by_place))
+    noun = "line" if rules.assertions[0].line else "rule"
+    numbers = (str(rules.by_place[place].line or rules.id_of(place)) for place in places)
+    return f"{noun}{'s' * (len(places) > 1)} {', '.join(numbers)}"
+
+
+def _assertions_json(rules: RuleSet, places: Iterable[int]) -> list[Json]:
+    return [
+        {
+            "rule": rules.id_of(place),
+            "line": rules.by_place[place].line,
+            "text": rule_text(rules.by_place[place], rules),
+        }
+        for place in places
+    ]
 
 
 def lint_json(rules: RuleSet, findings: list[Finding]) -> Json:
@@ -48,14 +70,18 @@ def lint_json(rules: RuleSet, findings: list[Finding]) -> Json:
         }
         for place, kind, message, example in findings
     ]
-    return {"format": "rulemine-lint", "version": 1, "findings": found}
+    document: Json = {"format": "rulemine-lint", "version": 1, "findings": found}
+    if rules.assertions:
+        document["not_analysed"] = _assertions_json(rules, range(len(rules.with_default), len(rules.by_place)))
+    return document
 
 
 def diff_blocks(comparison: Comparison) -> Iterator[Grid | str]:
     files, difference, is_complete, changes = comparison
     with_probabilities = [rules.source for rules in files if rules.classes]
+    has_assertions = any(rules.assertions for rules in files)
     if difference:
-        yield "The files differ, for example on this row:"
+        yield f"The {'IF/THEN rules' if has_assertions else 'files'} differ, for example on this row:"
         yield f"  {_row_text(difference.row)}"
         for rules, answer in zip(files, difference.answers, strict=True):
             yield from _answer_lines(rules, answer, are_contracts(*files))
@@ -63,6 +89,8 @@ def diff_blocks(comparison: Comparison) -> Iterator[Grid | str]:
         yield "The files agree on this data. A sum has too many cases to prove that they do on every row."
     elif not is_complete:
         yield "The files differ."
+    elif has_assertions:
+        yield "The same rows violate the IF/THEN rules of both files."
     elif are_contracts(*files):
         yield "The same rows violate both files."
     elif len(with_probabilities) == 2:
@@ -71,8 +99,22 @@ def diff_blocks(comparison: Comparison) -> Iterator[Grid | str]:
         yield f"The files give every possible row the same class, but only {with_probabilities[0]} gives probabilities."
     else:
         yield "The files decide every possible row alike."
+    if has_assertions:
+        yield from _unmatched_lines(comparison)
     if changes:
+        if has_assertions:
+            yield "The data is counted by the IF/THEN rules alone."
         yield from _change_blocks(changes, files[0].is_numeric)
+
+
+def _unmatched_lines(comparison: Comparison) -> Iterator[str]:
+    if not any(comparison.unmatched):
+        yield "Their ASSERT and UNIQUE lines are the same."
+        return
+    yield "Logic cannot reason about ASSERT or UNIQUE. These lines are in only one file, and may make a difference:"
+    for rules, places in zip(comparison.files, comparison.unmatched, strict=True):
+        for statement in (rules.by_place[place] for place in places):
+            yield f"  {rules.place_of(statement)}: {rule_text(statement, rules)}"
 
 
 def _answer_lines(rules: RuleSet, answer: Answer, is_contract: bool) -> Iterator[str]:
@@ -111,6 +153,9 @@ def diff_json(comparison: Comparison) -> Json:
     if difference:
         document["row"] = _row_json(difference.row)
         document["old"], document["new"] = map(_answer_json, files, difference.answers)
+    if any(comparison.unmatched):
+        sides = map(_assertions_json, files, comparison.unmatched)
+        document["not_compared"] = dict(zip(("old", "new"), sides, strict=True))
     if changes:
         moves = [{"old": old, "new": new, "rows": count} for (old, new), count in changes.pairs.most_common()]
         document["data"] = {"rows": changes.rows, "changed": changes.changed, "changes": moves}

@@ -307,6 +307,11 @@ class RuleSet:
         return replace(self, assertions=(), columns=columns) if self.assertions else self
 
     @property
+    def is_contract(self) -> bool:
+        """It has assertions, or heads on several columns. So it decides nothing, and only rows can violate it."""
+        return bool(self.assertions or (self.target is None and self.with_default))
+
+    @property
     def is_numeric(self) -> bool:
         """It predicts a number."""
         return self.model is not Model.RULES and not self.classes
@@ -324,7 +329,7 @@ class RuleSet:
         if self.assertions:
             first = self.assertions[0]
             cause = f"{'ASSERT' if first.sql else 'UNIQUE'} checks data, and decides no row."
-            fix = "Use `rulemine check`, or keep only the IF/THEN rules for one column."
+            fix = "Use `rulemine check` or `export --to sql`, or keep only the IF/THEN rules for one column."
             raise InputError(cause, self.place_of(first), fix)
         if not self.with_default:
             raise InputError("there are no rules in this file.", self.source, "Write some, or learn them.")

@@ -18,6 +18,7 @@ from rulemine.data.schema import CHOICES, MEASURED, ColumnSpec, Kind
 from rulemine.data.sheet import Batch, Sheet
 from rulemine.data.spelling import DAY, GAP_WORDS, label_key
 from rulemine.data.sql.keys import keys_of
+from rulemine.data.sql.masks import to_array, to_mask
 from rulemine.data.table import Floats, Mask
 from rulemine.data.times import typed_seconds
 
@@ -108,14 +109,14 @@ class SqlColumn:
         numbers, is_present = self._numbers(sheet, batch)
         if self.type is Type.NUMBER or (self.type is Type.WHOLE_NUMBER and not_whole(numbers).any()):
             is_read = ~np.isnan(numbers)
-            return Values(pa.array(numbers, mask=~is_read), is_present & ~is_read)
+            return Values(to_array(numbers, is_read), is_present & ~is_read)
         if self.type is Type.WHOLE_NUMBER:
             is_read = np.isfinite(numbers)
-            array = pa.array(np.where(is_read, numbers, 0).astype(np.int64), mask=~is_read)
+            array = to_array(np.where(is_read, numbers, 0).astype(np.int64), is_read)
         else:
             is_read = (numbers >= 0) & (numbers <= DAY) if self.type is Type.TIME else np.abs(numbers) < _LONGEST
             ticks = np.round(np.where(is_read, numbers, 0) * 1e6).astype(np.int64)
-            array = pa.array(ticks, mask=~is_read).cast(_MICROSECONDS[self.type])
+            array = to_array(ticks, is_read).cast(_MICROSECONDS[self.type])
         return Values(array, is_present & ~is_read)
 
     def _numbers(self, sheet: Sheet, batch: Batch) -> tuple[Floats, Mask]:
@@ -151,7 +152,7 @@ class SqlColumn:
                 distinct = keys_of(cells.distinct, spec)
             else:
                 distinct = each(key, pa.string()) if key else cells.distinct
-        rows = pa.array(cells.codes.astype(np.int32), mask=cells.codes < 0)
+        rows = to_array(cells.codes.astype(np.int32), cells.codes >= 0)
         # DuckDB works out a function of a dictionary once for each label.
         is_text = pa.types.is_string(distinct.type)
         array = pa.DictionaryArray.from_arrays(rows, distinct, safe=False) if is_text else distinct.take(rows)
@@ -173,8 +174,8 @@ def _iso_seconds(cells: pa.Array) -> Floats | None:
 
 
 def _presence(is_gap: Mask) -> Values:
-    return Values(pa.array(~is_gap, mask=is_gap), np.zeros(len(is_gap), bool))
+    return Values(to_array(~is_gap, ~is_gap), np.zeros(len(is_gap), bool))
 
 
 def _is_null(array: pa.Array) -> Mask:
-    return np.asarray(array.is_null().to_numpy(zero_copy_only=False))
+    return to_mask(array.is_null())

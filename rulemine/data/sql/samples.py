@@ -70,7 +70,7 @@ def samples_of(data: Data, options: ReadOptions, names: Sequence[str], enough: f
     for columns, lines in scan(data, options, names, distinct_cells) if names else ():
         for name, cells in columns.items():
             if samples[name].is_complete:
-                samples[name].add(cells, lines, DISTINCT_CELLS)
+                samples[name].add(cells, lines, min(enough, DISTINCT_CELLS))
                 samples[name].is_complete &= samples[name].values < enough
         if not any(sample.is_complete for sample in samples.values()):
             break

@@ -15,12 +15,11 @@ log = logging.getLogger(__name__)
 
 def to_sql(rules: RuleSet, dialect: str | None = None, probability: str | None = None) -> str:
     engine = engine_for(dialect)
-    _refuse_what_cannot_be_said(rules, engine)
+    refuse_what_cannot_be_said(rules, engine)
     asked = None if probability is None else _place_of_class(probability, rules)
-    heading = f"For {engine.dialect}." if dialect else "For DuckDB and SQLite. Other engines need --dialect."
-    if not engine.is_tested:
-        heading += " This dialect is untested: compare its answers with those of rulemine predict."
-        log.warning("The dialect %s is untested. Compare its answers with those of `rulemine predict`.", dialect)
+    heading = (
+        heading_for(engine, "rulemine predict") if dialect else "For DuckDB and SQLite. Other engines need --dialect."
+    )
     lines = [comment(heading)]
     if asked is not None:
         lines.append(comment(f"The probability of {class_names(rules)[asked]}."))
@@ -31,6 +30,13 @@ def to_sql(rules: RuleSet, dialect: str | None = None, probability: str | None =
     if rules.rules:
         branches = writer.guards(is_number=rules.is_numeric or asked is not None) + branches
     return "\n".join(lines + _case(branches, otherwise)) + "\n"
+
+
+def heading_for(engine: Engine, command: str) -> str:
+    if engine.is_tested:
+        return f"For {engine.dialect}."
+    log.warning("The dialect %s is untested. Compare its answers with those of `%s`.", engine.dialect, command)
+    return f"For {engine.dialect}. This dialect is untested: compare its answers with those of {command}."
 
 
 def _list_lines(writer: Writer, asked: int | None) -> tuple[list[str], list[str]]:
@@ -64,7 +70,7 @@ def _place_of_class(label: str, rules: RuleSet) -> int:
     return keys.index(spec.key(label))
 
 
-def _refuse_what_cannot_be_said(rules: RuleSet, engine: Engine) -> None:
+def refuse_what_cannot_be_said(rules: RuleSet, engine: Engine) -> None:
     names = rules.body_columns
     if len({name.lower() for name in names}) < len(names):
         raise cannot_express("SQL", "column names that differ only in letter case", rules)
