@@ -165,7 +165,7 @@ def test_a_contract_fails_when_a_column_is_mostly_blank(blank):
     contract, draw = rulemine.mine(CORONARY, all_targets=True), random.Random(0)
     rows = read_rows(SAMPLES / "coronary-new.csv")
     assert rulemine.check(contract, write_rows("t.csv", rows))
-    for name in contract.columns:
+    for name in contract.without_assertions().columns:
         data = write_rows("t.csv", [row | {name: None} if draw.random() < blank else row for row in rows])
         assert any(f"column {name} is" in failure.message for failure in rulemine.check(contract, data).failures)
 

@@ -37,9 +37,8 @@ def relations(columns: Sequence[Column], history: History, seed: int) -> list[Re
         kind: [column for column in varied if column.spec.kind is kind][:MOST_COLUMNS]
         for kind in (Kind.DATE, Kind.TIME, Kind.DURATION, Kind.NUMERIC)
     }
-    with np.errstate(over="ignore", invalid="ignore"):
-        sums = list(_sums(by_kind[Kind.NUMERIC], rows, history))
-        orderings = [each for alike in by_kind.values() for each in _orderings(alike, rows, history)]
+    sums = list(_sums(by_kind[Kind.NUMERIC], rows, history))
+    orderings = [each for alike in by_kind.values() for each in _orderings(alike, rows, history)]
     new = [each for each in orderings if not any(set(each.columns) <= set(total.columns) for total in sums)]
     return [*sums, *new[: tuning.MOST_ORDERINGS]]
 

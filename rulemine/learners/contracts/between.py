@@ -82,7 +82,7 @@ def rules_between(history: History, settings: Settings, related: Sequence[set[st
         else replace(rule, counts=None)
         for rule in _chosen(confirmed, unseen, history, settings)
     ]
-    log.info(f"Of {len(candidates)} IF rules, {len(confirmed)} held on unseen batches, and {len(rules)} are kept.")
+    log.info(f"IF rules: {len(candidates)} found, {len(confirmed)} held on unseen batches, {len(rules)} kept.")
     return RuleSet(tuple(rules), stopped_by=searcher.stopped_by)
 
 
@@ -95,9 +95,8 @@ def _chosen(confirmed: list[Rule], unseen: Table, history: History, settings: Se
         allowance = tuning.THRESHOLD_ALLOWANCE if _has_threshold(rule) else tuning.RULE_ALLOWANCE
         at_least = history.tolerance(is_true, cover & (is_true | is_false), allowance=allowance)
         counts = sides.counts(rule.head, np.ones(table.rows, bool), cover)
-        if constraints_of(settings).admit(Coverage(*np.array(counts)), counts.P) and _has_steady_thresholds(
-            rule, history
-        ):
+        is_admitted = constraints_of(settings).admit(Coverage(*np.array(counts)), counts.P)
+        if is_admitted and _has_steady_thresholds(rule, history):
             tolerant.append(replace(rule, counts=counts, at_least=at_least))
     least = (settings.min_precision or 0) - WIDEST_TOLERANCE
     strict = [rule for rule in tolerant if (rule.at_least or 0) > least and _is_sensitive(rule, unseen)]

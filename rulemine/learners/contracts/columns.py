@@ -46,7 +46,9 @@ def guards_of(column: Column, history: History) -> Guards:
         )
     elif labels_move(column, history):
         guards.moves, guards.unguarded = True, "the labels, which move with time"
-    elif is_identifier or column.spec.kind is Kind.SET:
+    elif column.spec.kind is Kind.SET:
+        guards.unguarded = "the members of the lists"
+    elif is_identifier:
         guards.unguarded = "the labels, which are too many to list"
     else:
         _add_labels(guards, column, history)
@@ -90,7 +92,7 @@ def _add_labels(guards: Guards, column: Column, history: History) -> None:
         np.searchsorted(history.starts, np.flatnonzero(present)[first_rows[listed]], "right") - 1
     )
     is_known = first_batch[column.values] < np.repeat(np.arange(len(history.sizes)), history.sizes)
-    known, judged = history.weights_of(is_known), history.weights_of(present)
+    known, judged = history.counts_of(is_known), history.counts_of(present)
     # The early batches have too little before them to say what is new.
     later = slice(max(1, len(judged) // 3), None)
     share = tolerance(known[later], judged[later], tuning.LABEL_ALLOWANCE)

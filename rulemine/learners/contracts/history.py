@@ -36,13 +36,8 @@ class History:
         return np.split(values, self.starts[1:])
 
     def counts_of(self, rows: Mask) -> Floats:
-        """In each batch."""
+        """In each batch. Weights are passed over, since `check` takes no column of them."""
         return np.add.reduceat(rows, self.starts, dtype=np.float64)
-
-    def weights_of(self, rows: Mask) -> Floats:
-        """In each batch."""
-        weights = self.table.weights
-        return self.counts_of(rows) if weights is None else np.add.reduceat(rows * weights, self.starts)
 
     def is_steady(self, rows: Mask) -> bool:
         """Whether such rows are about as common in every batch."""
@@ -52,7 +47,7 @@ class History:
     def tolerance(self, kept: Mask, judged: Mask | None = None, *, allowance: float) -> float:
         """A round share of the judged rows that a good batch keeps, apart from chance. It is 0 if there is none."""
         judged = np.ones(self.table.rows, bool) if judged is None else judged
-        return tolerance(self.weights_of(kept & judged), self.weights_of(judged), allowance)
+        return tolerance(self.counts_of(kept & judged), self.counts_of(judged), allowance)
 
 
 def tolerance(kept: Floats, judged: Floats, allowance: float) -> float:

@@ -1,14 +1,14 @@
 """The guards of the table as a whole: its row count, its keys and its repeated rows."""
 
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rulemine import tuning
 from rulemine.data.schema import Kind
-from rulemine.data.table import Column, Floats
+from rulemine.data.table import Column
 from rulemine.learners.contracts.history import History, tolerance
 from rulemine.learners.contracts.movement import IDENTIFIERS
 from rulemine.learners.contracts.ranges import roundest
@@ -17,8 +17,8 @@ from rulemine.rules.model import Assertion
 Hashes = NDArray[np.uint64]
 
 SCREENED_ROWS = 5_000
-LEADING_COLUMNS, FOLLOWING_COLUMNS = 3, 30
-"""A key of two columns has one of the few with the most values, and any other."""
+PAIRED_COLUMNS = 30
+"""A key of two columns is looked for among the first so many, since that is where tables have their keys."""
 
 
 def row_count(history: History) -> Assertion | None:
@@ -43,10 +43,8 @@ def keys(columns: Sequence[Column], history: History) -> Iterator[Assertion]:
     yield from singles
     if any(key.at_least is None for key in singles):
         return
-    variety = {column: len(np.unique(column.values[:SCREENED_ROWS])) for column in discrete}
-    most_first = sorted(discrete, key=lambda column: -variety[column])
-    pairs = product(most_first[:LEADING_COLUMNS], most_first[::-1][:FOLLOWING_COLUMNS])
-    if pair := next((key for pair in pairs if pair[0] is not pair[1] and (key := _key(pair, history))), None):
+    pairs = combinations(discrete[:PAIRED_COLUMNS], 2)
+    if pair := next((key for pair in pairs if (key := _key(pair, history))), None):
         yield pair
 
 
@@ -62,12 +60,14 @@ def _key(columns: Sequence[Column], history: History) -> Assertion | None:
     first = [column.take(np.arange(rows)) for column in columns]
     if _distinct(_hashes(first)) < (0.95 * rows if is_identifier else rows):
         return None
+    sizes = history.sizes.astype(float) if history.are_files else np.array([float(history.table.rows)])
+    chance_repeats = np.prod([_chance_of_same(column) for column in first]) * (sizes**2).sum() / 2
+    if chance_repeats < tuning.KEY_EVIDENCE and not is_identifier:
+        return None
     hashes = _hashes(columns)
-    distinct, sizes = _distinct_in_batches(hashes, history)
-    if (distinct == sizes).all():
-        chance_repeats = np.prod([_chance_of_same(column) for column in first]) * (sizes**2).sum() / 2
-        if chance_repeats >= tuning.KEY_EVIDENCE or (is_identifier and sizes.sum() >= tuning.KEY_ROWS):
-            return Assertion(key=names)
+    is_proven = chance_repeats >= tuning.KEY_EVIDENCE or history.table.rows >= tuning.KEY_ROWS
+    if is_proven and all(_distinct(each) == len(each) for each in _batches(hashes, history)):
+        return Assertion(key=names)
     share = _unique_share(hashes, history, tuning.REPEAT_ALLOWANCE) if is_identifier else 0
     return Assertion(key=names, at_least=share) if share >= tuning.LEAST_KEY_SHARE else None
 
@@ -79,28 +79,20 @@ def _chance_of_same(column: Column) -> float:
     if len(values) < rows or rows < 2 or not column.is_numeric:
         return float((counts * (counts - 1.0)).sum() / rows**2)
     # Where none is repeated, it depends on how closely they fill their range.
-    with np.errstate(over="ignore", invalid="ignore"):
-        return float(np.nan_to_num(np.diff(values).min() / np.ptp(values)))
+    return float(np.nan_to_num(np.diff(values).min() / np.ptp(values)))
 
 
 def _unique_share(hashes: Hashes, history: History, allowance: float) -> float:
-    distinct, sizes = _distinct_in_batches(hashes, history)
-    # A larger batch has more repeats, so its share is taken to fall as it does from half a batch to a whole one.
-    halves = np.array(
-        [_distinct(each[: (len(each) + 1) // 2]) / ((len(each) + 1) // 2) for each in _batches(hashes, history)]
-    )
+    batches = _batches(hashes, history)
+    distinct, sizes = np.array([(_distinct(each), len(each)) for each in batches], float).T
+    # A larger batch has more repeats, so the share is taken to fall again as it does from half a batch to a whole one.
+    halves = np.array([_distinct(half) / len(half) for half, _ in (np.array_split(each, 2) for each in batches)])
     return tolerance(distinct * np.minimum(1, distinct / sizes / halves), sizes, allowance)
 
 
 def _batches(hashes: Hashes, history: History) -> list[Hashes]:
     """The next batch may be as large as the whole of a single file."""
     return history.split(hashes) if history.are_files else [hashes]
-
-
-def _distinct_in_batches(hashes: Hashes, history: History) -> tuple[Floats, Floats]:
-    """The different values of each batch, and its rows."""
-    distinct, sizes = np.array([(_distinct(each), len(each)) for each in _batches(hashes, history)], float).T
-    return distinct, sizes
 
 
 def _distinct(hashes: Hashes) -> int:

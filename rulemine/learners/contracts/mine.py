@@ -4,6 +4,8 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from rulemine import progress, tuning
 from rulemine.learners.contracts.arithmetic import relations
 from rulemine.learners.contracts.between import rules_between
@@ -20,6 +22,8 @@ from rulemine.rules.tokens import quote
 COMMENT_WIDTH = 100
 
 
+# Numbers near the largest float overflow, which leaves their bounds open.
+@np.errstate(over="ignore", invalid="ignore")
 def mine_contract(history: History, settings: Settings) -> RuleSet:
     table = history.table
     wanted = [column for name, column in table.columns.items() if table.left_out.get(name) in (None, *IDENTIFIERS)]

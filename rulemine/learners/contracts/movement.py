@@ -68,8 +68,7 @@ def extent_of(column: Column, history: History) -> Extent | None:
     shares = [tuning.RANGE_TAIL, 0.5, 1 - tuning.RANGE_TAIL]
     lows, middles, highs = np.array([np.quantile(values, shares, method="nearest") for values in batches]).T
     low, high = float(lows.min()), float(highs.max())
-    with np.errstate(over="ignore", invalid="ignore"):
-        width, travel = np.median(highs - lows), np.ptp(middles)
+    width, travel = np.median(highs - lows), np.ptp(middles)
     chance = 1 / np.sqrt(np.median([len(values) for values in batches]))
     # A number that has been the same so far may be this year or this month.
     is_constant = low == high and low != 0

@@ -42,7 +42,7 @@ def bounds_of(values: Floats, extent: Extent, is_identifier: bool) -> tuple[floa
         return max(COLDEST, roundest(low - below, low - 2.5 * below)), upper
     if extent.movement is Movement.MOVES or is_count or low < extent.middle / 5:
         return 0, upper
-    # Where the values keep well above zero, a bound also catches a unit that has shrunk, and zeros in the place of gaps.
+    # Well above zero, a bound also catches values that have shrunk, and zeros in the place of gaps.
     return roundest(max(low - below, low / 4), max(low - 2.5 * below, low / 10)), upper
 
 

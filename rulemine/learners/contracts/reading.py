@@ -11,7 +11,7 @@ from rulemine import progress
 from rulemine.data.cells import BadCells, recode
 from rulemine.data.reader import read_table
 from rulemine.data.schema import MEASURED, ColumnSpec, Kind, ReadOptions
-from rulemine.data.sources import Data, rereadable
+from rulemine.data.sources import Data, open_sheet, rereadable
 from rulemine.data.spelling import fold
 from rulemine.data.table import Column, Table
 from rulemine.errors import InputError
@@ -43,11 +43,13 @@ def _read_alike(files: list[Data], options: ReadOptions) -> list[Table]:
             columns.setdefault(fold(column.name), []).append(column)
     shared = {key: _shared_spec([column.spec for column in alike]) for key, alike in columns.items()}
 
+    def read_as(data: Data, specs: dict[str, ColumnSpec]) -> Table:
+        return read_table(data, replace(options, columns={**options.columns, **specs}), labelled=False)
+
     def settled(data: Data, table: Table | None) -> Table:
         if table is None:
-            specs = list(shared.values())
-            usual = ColumnSpec(decimal=_agreed(specs, "decimal"), dates=_agreed(specs, "dates"))
-            table = read_table(data, replace(options, every_column=options.every_column.over(usual)), labelled=False)
+            with open_sheet(data, options) as sheet:
+                return read_as(data, {name: shared[fold(name)] for name in sheet.names if fold(name) in shared})
         misread = {
             name: shared[fold(name)]
             for name, column in table.columns.items()
@@ -56,7 +58,7 @@ def _read_alike(files: list[Data], options: ReadOptions) -> list[Table]:
         if not misread:
             return table
         found = {name: column.spec for name, column in table.columns.items() if not column.gaps.all()}
-        return read_table(data, replace(options, columns={**options.columns, **found, **misread}), labelled=False)
+        return read_as(data, found | misread)
 
     return [settled(data, table) for data, table in zip(files, guesses, strict=True)]
 
@@ -69,11 +71,6 @@ def _guessed(data: Data, options: ReadOptions) -> Table | None:
         return None
     progress.report(f"read {table.source}")
     return table
-
-
-def _agreed(specs: list[ColumnSpec], setting: str) -> str | None:
-    values = {getattr(spec, setting) for spec in specs} - {None}
-    return values.pop() if len(values) == 1 else None
 
 
 def _shared_spec(specs: list[ColumnSpec]) -> ColumnSpec:
