@@ -97,6 +97,8 @@ CLEAR_EVIDENCE_PER_BIT, CLEAR_PASSES = 1.3, 2
 """A sum begins with the rules that clearly beat chance."""
 STRETCHES, WEAK_EFFECTS = 3, 2.5
 """It goes on to weaker ones if its residuals differ between so many stretches of the columns, by this z-score."""
+CLEAR_GAP = 2.0
+"""It also does if its rules, times the logarithm of the least margin by which one is clear, are fewer than this."""
 HIDDEN_STARTS = 40
 """If it does not, so many conditions are tried as the start of a rule that is too narrow to show in one column."""
 FEWEST_ROWS = 10

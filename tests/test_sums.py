@@ -96,8 +96,10 @@ def test_points_and_their_worth_are_those_of_least_squares():
     best, (errors,), _, _ = np.linalg.lstsq(covers.T.astype(float), values, rcond=None)
     fewer, (more_errors,), _, _ = np.linalg.lstsq(covers[:3].T.astype(float), values, rcond=None)
     assert card.points == pytest.approx(best, abs=1e-6)
-    assert card.worths()[3] == pytest.approx((more_errors - errors) / 2, abs=1e-6)
-    card.prune(np.array([-np.inf, 5, 5, 5]))
+    worth = (more_errors - errors) / 2
+    card.prune(np.array([-np.inf, 5, 5, worth - 1e-4]))
+    assert len(card.terms) == 4
+    card.prune(np.array([-np.inf, 5, 5, worth + 1e-4]))
     assert card.points == pytest.approx(fewer, abs=1e-6)
 
 

@@ -9,23 +9,37 @@ from rulemine.kernels.codes import FIRST, GAP, ONE, WILD, Bits, Codes, Features,
 from rulemine.kernels.compiler import kernel, subroutine
 from rulemine.kernels.instructions import lowest_bit, within
 
+BUCKETS = 8192
+
 
 @kernel
 def bin_values(values: Floats, starts: Floats, out: Codes) -> None:
-    """Code each value by how many of the sorted `starts` it reaches. It is several times as fast as NumPy's search."""
-    for first in range(0, len(values), 512):
-        rows = range(np.uint64(first), np.uint64(first + 512 if first + 512 < len(values) else len(values)))
-        for row in rows:
-            out[row] = 0
-        # All rows take each step of the binary search together, so that none waits for its own last comparison.
-        span = np.uint64(len(starts) + 1)
-        while span > ONE:
-            half = span >> ONE
-            for row in rows:
-                out[row] += half * np.uint64(starts[out[row] + half - ONE] <= values[row])
-            span -= half
-        for row in rows:
-            out[row] = out[row] + FIRST if values[row] == values[row] else GAP
+    """Code each value by how many of the sorted `starts` it reaches.
+
+    Equally wide buckets narrow the binary search, to no step at all for most values.
+    """
+    low, high = (starts[0], starts[-1]) if len(starts) else (0.0, 0.0)
+    buckets = BUCKETS if len(values) > BUCKETS else len(values)
+    scale = buckets / (high - low) if 1e-290 < high - low < np.inf else 0.0
+    firsts = np.zeros(buckets + 2, np.uint32)
+    for start in starts:
+        firsts[_bucket(start, low, scale, buckets) + ONE] += 1
+    for bucket in range(buckets + 1):
+        firsts[bucket + 1] += firsts[bucket]
+    for row in range(len(values)):
+        value = values[row]
+        own = _bucket(value, low, scale, buckets)
+        first, end = np.uint64(firsts[own]), np.uint64(firsts[own + ONE])
+        while first < end:
+            middle = (first + end) >> ONE
+            first, end = (middle + ONE, end) if starts[middle] <= value else (first, middle)
+        out[row] = first + np.uint64(FIRST) if value == value else np.uint64(GAP)
+
+
+@subroutine
+def _bucket(value: float, low: float, scale: float, buckets: int) -> Any:
+    position = (value - low) * scale
+    return np.uint64((position if position < buckets else buckets) if position > 0 else 0)
 
 
 @subroutine

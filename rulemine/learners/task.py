@@ -76,9 +76,9 @@ class Task:
         if settings.start and not self.is_sum:
             rows = np.flatnonzero(decide(self.applicable(settings.start.rules), self.table) == UNDECIDED)
             table, labels, weights = table.take(rows), labels[rows], weights[rows]
-        if settings.optimize and table.rows > tuning.MOST_ROWS:
+        if (settings.optimize or settings.diverse) and table.rows > tuning.MOST_ROWS:
             rows = stratified_sample(labels, tuning.MOST_ROWS)
-            log.info("Learning from a sample of %s rows, and counting on all.", f"{len(rows):,}")
+            log.info("Searching a sample of %s rows, and counting on all.", f"{len(rows):,}")
             table, labels, weights = table.take(rows), labels[rows], weights[rows] * sampling_weights(labels, rows)
         # An exact search for a mean needs the thresholds inside a band too.
         outcomes = table.columns[self.target].values if self.scale and not settings.optimize else None

@@ -59,27 +59,37 @@ class LogisticLoss(SumLoss):
     def __init__(self, labels: Indices, weights: Floats, classes: list[int], base: int | None) -> None:
         totals = np.bincount(labels, weights, max(*classes, base or 0) + 1) + 0.5
         super().__init__(weights, np.log(totals[classes] / (totals.max() if base is None else totals[base])))
-        self.is_of_class = labels == np.array(classes)[:, None]
-        self._odds, self._base_odds = np.exp(self.scores), float(base is not None)
-        self._all_odds = self._odds.sum(axis=0) + self._base_odds
+        self._own_weights = (labels == np.array(classes)[:, None]) * weights
+        self._odds, self._base_odds = np.empty_like(self.scores), float(base is not None)
+        self._all_odds, self._stale = np.empty_like(weights), set(range(len(classes)))
 
     def rescored(self, output: int) -> None:
-        np.exp(self.scores[output].clip(-MAX_SCORE, MAX_SCORE), out=self._odds[output])
-        self._all_odds = self._odds.sum(axis=0) + self._base_odds
+        self._stale.add(output)
+
+    def _sum_of_odds(self) -> Floats:
+        if self._stale:
+            for output in self._stale:
+                np.exp(np.minimum(self.scores[output], MAX_SCORE), out=self._odds[output])
+            self._stale.clear()
+            np.add(self._odds[0], self._base_odds, out=self._all_odds)
+            for odds in self._odds[1:]:
+                self._all_odds += odds
+        return self._all_odds
 
     def positives(self, output: int) -> Floats:
-        return np.asarray(self.weights * self.is_of_class[output])
+        return np.asarray(self._own_weights[output])
 
     def probabilities(self, output: int) -> Floats:
-        return np.asarray(self._odds[output] / self._all_odds)
+        all_odds = self._sum_of_odds()
+        return np.asarray(self._odds[output] / all_odds)
 
     def derivatives(self, output: int) -> tuple[Floats, Floats]:
-        expected = self.probabilities(output)
-        residuals = self.weights * (self.is_of_class[output] - expected)
-        return _on_grain(residuals), _on_grain(self.weights * expected * (1 - expected))
+        probabilities = self.probabilities(output)
+        expected = self.weights * probabilities
+        return _on_grain(self._own_weights[output] - expected), _on_grain(expected - expected * probabilities)
 
     def total(self) -> float:
-        return float((self.weights * (np.log(self._all_odds) - (self.scores * self.is_of_class).sum(axis=0))).sum())
+        return float(self.weights @ np.log(self._sum_of_odds()) - np.vdot(self.scores, self._own_weights))
 
 
 class SquaredLoss(SumLoss):

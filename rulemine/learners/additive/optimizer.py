@@ -13,14 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rulemine import tuning
-from rulemine.data.table import Floats, Mask
-from rulemine.kernels.codes import Bits, to_bits, to_mask
+from rulemine.data.table import Floats, Indices, Mask
+from rulemine.features.axes import ScaleAxis
+from rulemine.kernels.codes import FIRST, Bits, Features, to_bits, to_mask
+from rulemine.kernels.counter import Counter
 from rulemine.kernels.records import FITTED_POINTS, Gain, RowStatistics, Terms
 from rulemine.kernels.sums import add_up_covers
 from rulemine.learners.additive.scorecard import TINY, Scorecard, Term
 from rulemine.learners.body_search import NO_BODY, BodySearch
 from rulemine.learners.problem import Entry, Problem
-from rulemine.objectives.chance import LEVEL
 from rulemine.objectives.objective import Objective
 from rulemine.objectives.price import Price, price_of_points
 from rulemine.objectives.sum_losses import SumLoss
@@ -88,20 +89,6 @@ class SumOptimizer:
         evidence = self.objective.chance.evidence_per_bit * math.log(2) * noise
         return replace(price, per_bit=np.maximum(price.per_bit, evidence))
 
-    def has_only_clear_effects(self) -> bool:
-        """Whether the rules that beat chance all do so by far.
-
-        Real effects usually come in all sizes, so that where some just beat chance, weaker rules hold some truth too.
-        Where none lies near that line, the rules below it are luck.
-        """
-        margins = []
-        for card in self.cards:
-            for term, worth in zip(card.terms, card.worths(), strict=True):
-                by_chance = (term.entry.bits * math.log(2) - math.log(LEVEL)) * card.noise
-                if len(term.entry.body) and by_chance <= worth:
-                    margins.append(worth / by_chance * len(term.entry.body))
-        return bool(margins) and len(margins) * math.log(min(margins)) >= tuning.CLEAR_GAP
-
     def make_pass(self) -> None:
         self.propose()
         self.sweep(1)
@@ -112,6 +99,28 @@ class SumOptimizer:
         for _ in range(tuning.NEW_TERMS + int(tuning.NEW_TERM_SHARE * len(self.entries) / len(self.cards))):
             growing = [card for card in growing if self._has_time() and self._add_rule(card)]
 
+    def propose_hidden(self) -> None:
+        """Add rules that no single condition hints at, by trying each of many conditions as a start."""
+        features = self.problem.space.features
+        for card in self.cards:
+            while self._has_time() and self._add_rule(card, features[self._promising_starts(card)][:, None]):
+                pass
+
+    def _promising_starts(self, card: Scorecard) -> Indices:
+        """The features of small covers whose residuals stand out most, with at most a few of each column."""
+        problem, (residuals, curvature) = self.problem, self.loss.derivatives(card.output)
+        features = problem.space.features
+        above, below = Counter(problem.data, features, residuals).count_each()
+        sizes = Counter(problem.data, features, curvature).count_each()[0]
+        ranked = np.argsort(-((above - below) ** 2) / (sizes + self.loss.shrinkage + 1), kind="stable")
+        on_scale = np.array([isinstance(axis, ScaleAxis) for axis in problem.space.axes])[features["axis"]]
+        # Thresholds on one side of a column are much alike, while its labels are not.
+        kinds = np.where(
+            on_scale, -1 - 2 * features["axis"].astype(int) - (features["low"] == FIRST), np.arange(len(features))
+        )
+        firsts = np.sort(np.unique(kinds[ranked], return_index=True)[1])
+        return ranked[firsts[: tuning.HIDDEN_STARTS // len(self.cards)]]
+
     def sweep(self, tries: int) -> None:
         """Improve each rule in turn, and delete those that do not pay."""
         for card in self.cards:
@@ -121,12 +130,12 @@ class SumOptimizer:
                     self._improve(card, place, tries)
             self._prune(card)
 
-    def _add_rule(self, card: Scorecard) -> bool:
+    def _add_rule(self, card: Scorecard, stems: Iterable[Features] = (NO_BODY,)) -> bool:
         if len(self.entries) >= self.objective.constraints.max_rules:
             return False
         residuals, curvature = self.loss.derivatives(card.output)
-        either_way = (self._find(card, sign * residuals, curvature, None, 0) for sign in (1, -1))
-        best = max(filter(None, either_way), key=lambda found: found.value, default=None)
+        found = (self._find(card, sign * residuals, curvature, stem) for stem in stems for sign in (1, -1))
+        best = max(filter(None, found), key=lambda each: each.value, default=None)
         if best is None or best.value <= 0:
             return False
         card.add(Term(best.entry), best.cover)
@@ -137,7 +146,8 @@ class SumOptimizer:
 
     def _improve(self, card: Scorecard, place: int, tries: int) -> None:
         residuals, curvature = card.derivatives_without(place)
-        if not (found := self._find(card, np.sign(card.points[place]) * residuals, curvature, place, tries)):
+        residuals *= np.sign(card.points[place])
+        if not (found := self._find(card, residuals, curvature, card.terms[place].entry.body, place, tries)):
             return
         saved_price = self._price_of(card.terms[place].entry) - self._price_of(found.entry)
         if not np.array_equal(found.cover, card.covers[place]):
@@ -155,16 +165,22 @@ class SumOptimizer:
         card.prune(prices)
 
     def _find(
-        self, card: Scorecard, residuals: Floats, curvature: Floats, place: int | None, tries: int
+        self,
+        card: Scorecard,
+        residuals: Floats,
+        curvature: Floats,
+        stem: Features,
+        place: int | None = None,
+        tries: int = 0,
     ) -> Found | None:
         """The best body for rows whose score should rise: a new one, or one for the rule at this place."""
-        entry = Entry(NO_BODY, card.output) if place is None else card.terms[place].entry
+        freed = 0 if place is None else card.terms[place].entry.size
         constraints, price, total = self.objective.constraints, self.price, float(curvature.sum()) + TINY
         centred = residuals - curvature * (residuals.sum() / total)
         statistics = RowStatistics(centred, curvature, self._no_labels, np.zeros(1), self._groups)
         room = constraints.max_length
         if constraints.max_conditions < math.inf:
-            room = int(min(room, constraints.max_conditions + entry.size - sum(each.size for each in self.entries)))
+            room = int(min(room, constraints.max_conditions + freed - sum(each.size for each in self.entries)))
         shrinkage = self.loss.shrinkage if place is None else float(card.shrinkages()[place])
         # A cover ties with its complement. With a little more in all the smaller wins, and the start is a usual row.
         gain = Gain(FITTED_POINTS, 0, total * 1.0001, 0.0, shrinkage + TINY)
@@ -174,7 +190,7 @@ class SumOptimizer:
                 gain, float(price.per_bit[card.output]), float(price.per_condition), float(price.per_rule),
                 room, least, 0.0, self.problem.pessimistic,
             )  # fmt: skip
-            body, value, cover = self.search.improve(statistics, terms, entry.body, tries)
+            body, value, cover = self.search.improve(statistics, terms, stem, tries)
             if not len(body):
                 return None
             cover = cover & self.problem.every_row

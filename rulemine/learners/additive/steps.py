@@ -8,11 +8,12 @@ import numpy as np
 from rulemine import progress, tuning
 from rulemine.learners.additive.optimizer import SumOptimizer
 from rulemine.learners.additive.scorecard import CLOSELY, Term
+from rulemine.learners.additive.weak_effects import may_have_weak_effects
 from rulemine.learners.budgets import fit_budgets
 from rulemine.learners.problem import Entry, Problem
 from rulemine.learners.signal import has_signal
 from rulemine.learners.task import Task
-from rulemine.objectives.chance import Chance
+from rulemine.objectives.chance import NO_TEST, Chance
 from rulemine.objectives.constraints import Constraints
 from rulemine.objectives.objective import Objective
 from rulemine.objectives.sum_losses import LogisticLoss, SquaredLoss, SumLoss
@@ -27,17 +28,20 @@ def significant_sum(task: Task, given: list[Term], simplicity: float) -> tuple[S
     optimizer = _optimizer(task, sample, simplicity, given)
     if not len(sample.space.features):
         return optimizer, True
-    _improve(optimizer)
-    if simplicity >= 1 and optimizer.has_only_clear_effects():
-        optimizer.objective = replace(optimizer.objective, chance=Chance(tuning.CLEAR_EVIDENCE_PER_BIT))
-        _improve(optimizer)
+    optimizer.objective = replace(optimizer.objective, chance=Chance(tuning.CLEAR_EVIDENCE_PER_BIT))
+    _improve(optimizer, tuning.CLEAR_PASSES)
+    if simplicity < 1 or may_have_weak_effects(optimizer):
+        optimizer.objective = replace(optimizer.objective, chance=NO_TEST)
+    else:
+        optimizer.propose_hidden()
+    _improve(optimizer, tuning.SUM_PASSES)
     is_chance = not has_signal(task.problem, _claims(task, optimizer), task.settings.seed)
     if is_chance and not task.is_textbook:
         return _optimizer(task, sample, simplicity, given), True
     for discount in DISCOUNTS if simplicity <= 1 and not given else ():
         if not optimizer.entries:
-            optimizer.objective = replace(optimizer.objective, simplicity=simplicity * discount)
-            _improve(optimizer)
+            optimizer.objective = replace(optimizer.objective, simplicity=simplicity * discount, chance=NO_TEST)
+            _improve(optimizer, tuning.SUM_PASSES)
     return optimizer, is_chance
 
 
@@ -49,6 +53,8 @@ def finished_sum(task: Task, shaped: SumOptimizer) -> SumOptimizer:
     optimizer = _optimizer(task, problem, shaped.objective.simplicity, terms, starts)
     optimizer.objective = replace(optimizer.objective, chance=shaped.objective.chance)
     optimizer.price = optimizer.fair_price()
+    if problem.rows > shaped.problem.rows and optimizer.entries:
+        optimizer.propose()
     optimizer.sweep(0)
     fit_budgets(optimizer, task.scaled_constraints)
     for card in optimizer.cards:
@@ -84,8 +90,8 @@ def _optimizer(
     return optimizer
 
 
-def _improve(optimizer: SumOptimizer) -> None:
-    for _ in range(tuning.SUM_PASSES):
+def _improve(optimizer: SumOptimizer, passes: int) -> None:
+    for _ in range(passes):
         optimizer.price, before = optimizer.fair_price(), optimizer.loss.total()
         optimizer.make_pass()
         progress.report(f"optimising: {len(optimizer.entries)} rules")

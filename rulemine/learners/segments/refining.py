@@ -11,7 +11,7 @@ from rulemine.data.table import Floats, Mask
 from rulemine.features.axes import ScaleAxis
 from rulemine.features.sharpening import Sharpened, sharpened
 from rulemine.features.thresholds import roundness
-from rulemine.kernels.codes import FIRST, NONE, Features, join_features
+from rulemine.kernels.codes import FIRST, NONE, Coded, Features, join_features
 from rulemine.kernels.counter import Counter
 from rulemine.learners.segments.aims import Aim
 from rulemine.learners.task import Task
@@ -56,7 +56,7 @@ class Refiner:
         self.problem = replace(coarse, space=self.finer.space, data=self.finer.space.data)
 
     def coverage(self, aim: Aim, body: Features) -> Coverage:
-        counter = aim.counter(self.problem, body, self.jobs)
+        counter = self._counter(aim, body)
         return self._counted(counter, np.arange(len(body)), np.array([NONE]))
 
     def with_sharp_thresholds(self, aim: Aim, body: Features, limits: Constraints) -> Features:
@@ -88,7 +88,7 @@ class Refiner:
             return None
         fixed, moving = ("low", "high") if old["low"] == FIRST else ("high", "low")
         others = features[(features["axis"] == old["axis"]) & (features[fixed] == old[fixed]) & (features["size"] == 1)]
-        counter, own = aim.counter(self.problem, join_features([body, others]), self.jobs), np.arange(len(body))
+        counter, own = self._counter(aim, join_features([body, others])), np.arange(len(body))
         now = self._counted(counter, np.delete(own, slot), own[[slot]])
         tried = self._counted(counter, np.delete(own, slot), len(body) + np.arange(len(others)))
         value, base = (
@@ -115,7 +115,7 @@ class Refiner:
 
     def _worth_of_conditions(self, aim: Aim, body: Features, limits: Constraints) -> list[float]:
         """The evidence for each, per bit. One without which the rule would break a limit cannot be done without."""
-        counter, own, nothing = aim.counter(self.problem, body, self.jobs), np.arange(len(body)), np.array([NONE])
+        counter, own, nothing = self._counter(aim, body), np.arange(len(body)), np.array([NONE])
         whole, worth = self._counted(counter, own, nothing), []
         for slot in own:
             wider = self._counted(counter, np.delete(own, slot), nothing)
@@ -144,6 +144,15 @@ class Refiner:
             if len(body) and nats / np.log(2) >= body["bits"].sum():
                 found.append((nats, body))
         return [body for _, body in sorted(found, key=lambda pair: -pair[0])]
+
+    def _counter(self, aim: Aim, features: Features) -> Counter:
+        """On only the axes that the features test, since a histogram fills all that it is given."""
+        axes, renumbered = np.unique(features["axis"], return_inverse=True)
+        codes, offsets = self.problem.data
+        data = Coded(codes[axes], np.cumsum([0, *np.diff(offsets)[axes]], dtype=np.uint32))
+        features = features.copy()
+        features["axis"] = renumbered
+        return aim.counter(replace(self.problem, data=data), features, self.jobs)
 
     def _counted(self, counter: Counter, stem: np.ndarray, added: np.ndarray) -> Coverage:
         counts = counter.count(stem[None], np.zeros(len(added), np.int64), added)
