@@ -95,7 +95,7 @@ SHRINKAGE_BY_NOISE = 16
 """A numeric sum is shrunk by at most this, times the variance of its errors over the mean square of its points."""
 CLEAR_EVIDENCE_PER_BIT, CLEAR_PASSES = 1.3, 2
 """A sum begins with the rules that clearly beat chance."""
-STRETCHES, WEAK_EFFECTS = 3, 2.5
+STRETCHES, WEAK_EFFECTS = 8, 2.5
 """It goes on to weaker ones if its residuals differ between so many stretches of the columns, by this z-score."""
 CLEAR_GAP = 2.0
 """It also does if its rules, times the logarithm of the least margin by which one is clear, are fewer than this."""

@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +24,8 @@ integer = cast(Callable[[Any], int], numba.int64)
 
 
 def subroutine(function: Function) -> Function:
-    """Compile a function that only kernels call."""
-    return cast(Function, numba.njit(error_model="numpy")(function))
+    """Compile a function that only kernels call. It gets no wrapper for Python, which would take as long again."""
+    return cast(Function, register_jitable(error_model="numpy")(function))
 
 
 def kernel(function: Function) -> Function:

@@ -30,6 +30,8 @@ def significant_sum(task: Task, given: list[Term], simplicity: float) -> tuple[S
         return optimizer, True
     optimizer.objective = replace(optimizer.objective, chance=Chance(tuning.CLEAR_EVIDENCE_PER_BIT))
     _improve(optimizer, tuning.CLEAR_PASSES)
+    for card in optimizer.cards:
+        card.merge_copies()
     if simplicity < 1 or may_have_weak_effects(optimizer):
         optimizer.objective = replace(optimizer.objective, chance=NO_TEST)
     else:
