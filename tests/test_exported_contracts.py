@@ -17,6 +17,7 @@ LINES = [
     "code NOT IN ('ab') AND code NOT LIKE 'c%'",
     "code LIKE 'A_'",
     "length(code) = 2",
+    "length(trim(upper(code) || ' ')) + nullif(qty, 1) > ceil(\"unit price\") - length(lower(code))",
     "id / qty > 10.5",
     '"unit price" % 2 < 1',
     'abs(round("unit price" * 1.1, 1) - floor("unit price")) < 1',
@@ -86,6 +87,11 @@ def test_the_query_gives_the_violations_of_the_rules_that_fail(database):
     if database.dialect != "sqlite":
         rules += "\nASSERT regexp_full_match(code, '[a-z]\\w|x')\nASSERT regexp_matches(code, 'b')"
         rules += "\nASSERT stddev_samp(qty) > 1"
+    if database.dialect in ("duckdb", "postgres"):
+        rules += (
+            "\nASSERT day + INTERVAL 2 DAY > DATE '2024-03-04'\nASSERT greatest(qty, \"unit price\") > least(id, 2)"
+        )
+        rules += "\nASSERT median(id) > 20 AND stddev(id) > 1"
     data = loaded(database, orders())
     report = as_json("check", write("c.rules", rules), data, "--violations", "v.csv", status=1)
     failed = {each["rule"] for each in report["failures"]}

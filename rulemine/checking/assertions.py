@@ -31,11 +31,12 @@ from rulemine.expressions.evaluation import Condition
 from rulemine.expressions.spool import Spool, spooling
 from rulemine.expressions.syntax import Expression
 from rulemine.expressions.together import Conditions
+from rulemine.limits import MEGABYTE
 from rulemine.rules.assertions import expressions_of
 from rulemine.rules.model import RuleSet
 from rulemine.rules.tokens import quote
 
-BATCH_BYTES = 8 * 2**20
+BATCH_BYTES = 6 * MEGABYTE
 """DuckDB plans its query anew for each batch, so they are larger than for rules alone."""
 
 
@@ -126,6 +127,8 @@ class Assertions:
                     spool.add(kept)
                 yield totals
             if spool is not None and spool.rows:
+                # DuckDB is about to need the memory that reading took.
+                pa.default_memory_pool().release_unused()
                 yield from self.keys.totals(self.rules, self.source, spool, most)
                 yield self._of_file(spool)
         yield replace(Totals.zeros(self.rules, self.source), unchecked=self.unchecked, faults=self.faults)

@@ -1,7 +1,7 @@
 """Holding files to rules, and the JSON report of it, which a later check can take as its baseline."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import add
@@ -159,7 +159,15 @@ def judge(
             record(batch)
         return batch.trimmed()
 
-    by_file = [reduce(add, map(recorded, batches)) for batches in files]
+    def of_file(batches: Iterable[Totals]) -> Totals:
+        try:
+            return reduce(add, map(recorded, batches))
+        finally:
+            # After an error or an interruption too, a stream has to remove its temporary folder.
+            if isinstance(batches, Generator):
+                batches.close()
+
+    by_file = [*map(of_file, files)]
     totals = reduce(add, by_file)
     failures = [failure for each in by_file for failure in file_failures(rules, each, gates)]
     failures += overall_failures(rules, totals, gates, baseline)

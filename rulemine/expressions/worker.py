@@ -12,6 +12,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any
 
+if __name__ == "__main__":
+    # pyarrow would import NumPy, which is a third of the time that this process takes to start.
+    sys.modules["numpy"] = None  # type: ignore[assignment]
+
 import pyarrow as pa
 
 _SETTINGS = (
@@ -38,7 +42,7 @@ def receive(pipe: IO[bytes]) -> tuple[pa.Table, dict[str, str]]:
     return table, {name.decode(): note.decode() for name, note in (table.schema.metadata or {}).items()}
 
 
-def _locked_database(memory: int, spill_folder: str = "") -> Any:
+def _locked_database(memory: int, spill_folder: str = "", threads: int = 1) -> Any:
     """The folder is the only place on disk that it can use."""
     import duckdb
 
@@ -50,7 +54,7 @@ def _locked_database(memory: int, spill_folder: str = "") -> Any:
             "allow_community_extensions": False,
             "temp_directory": spill_folder,
             "memory_limit": f"{memory}B",
-            "threads": 1,
+            "threads": threads,
         }
     )
     no_disk = () if spill_folder else ("disabled_filesystems = 'LocalFileSystem'",)
@@ -86,7 +90,7 @@ def _stream(paths: list[str], names: list[str]) -> Any:
 
 def _on_spool(request: dict[str, str], names: list[str], memory: int) -> pa.Table:
     # DuckDB spills at its own limit, which has to leave room for the rest of the process.
-    with _locked_database(memory * 2 // 5, request["spill_folder"]) as database:
+    with _locked_database(memory * 2 // 5, request["spill_folder"], threads=2) as database:
         # A stream can be read only once, so a query that needs the rows twice has them under a second name.
         for table in ("cells", "cells_again"):
             database.register(table, _stream(json.loads(request["paths"]), names))

@@ -76,8 +76,12 @@ def cause_lines(report: Report, cause: Cause) -> Iterator[str]:
         return
     yield f"Look at column {quote(cause.column)}: {len(cause.places)} rules that test it fail."
     yield from _rule_lines(report, first)
+    if len(others) == 1:
+        # Two failures may well share a column by chance.
+        yield from _rule_lines(report, others[0])
+        return
     numbers = ", ".join(str(report.rules.id_of(place)) for place in report.rules.places if place in others)
-    yield f"  {'The other is rule' if len(others) == 1 else 'The others are rules'} {numbers}."
+    yield f"  The others are rules {numbers}."
 
 
 def _rule_lines(report: Report, place: int) -> Iterator[str]:
