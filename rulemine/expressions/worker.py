@@ -42,7 +42,7 @@ def receive(pipe: IO[bytes]) -> tuple[pa.Table, dict[str, str]]:
     return table, {name.decode(): note.decode() for name, note in (table.schema.metadata or {}).items()}
 
 
-def _locked_database(memory: int, spill_folder: str = "", threads: int = 1) -> Any:
+def _locked_database(memory: int, spill_folder: str = "") -> Any:
     """The folder is the only place on disk that it can use."""
     import duckdb
 
@@ -54,7 +54,7 @@ def _locked_database(memory: int, spill_folder: str = "", threads: int = 1) -> A
             "allow_community_extensions": False,
             "temp_directory": spill_folder,
             "memory_limit": f"{memory}B",
-            "threads": threads,
+            "threads": 1,
         }
     )
     no_disk = () if spill_folder else ("disabled_filesystems = 'LocalFileSystem'",)
@@ -90,7 +90,7 @@ def _stream(paths: list[str], names: list[str]) -> Any:
 
 def _on_spool(request: dict[str, str], names: list[str], memory: int) -> pa.Table:
     # DuckDB spills at its own limit, which has to leave room for the rest of the process.
-    with _locked_database(memory * 2 // 5, request["spill_folder"], threads=2) as database:
+    with _locked_database(memory * 2 // 5, request["spill_folder"]) as database:
         # A stream can be read only once, so a query that needs the rows twice has them under a second name.
         for table in ("cells", "cells_again"):
             database.register(table, _stream(json.loads(request["paths"]), names))
