@@ -13,16 +13,15 @@ if TYPE_CHECKING:
     from rulemine.data.table import Column, Table
 
 SUGGESTED = {
-    "search": "beam(width=5)",
-    "score": "m-estimate",
-    "missing": "special",
-    "simplicity": "1",
-    "max-rules": "10",
-    "max-length": "4",
-    "min-positives": "5",
-    "balance": "true",
     "ignore": "[]",
+    "where": "COLUMN IS NOT NULL",
+    "simplicity": "2",
+    "max-rules": "10",
+    "max-length": "3",
+    "min-positives": "5",
+    "missing": "special",
 }
+SUGGESTED_FOR_CLASSES = {"risk": "true", "additive": "true", "cost": "[[TRUE, PREDICTED, 5]]"}
 
 
 @click.command()
@@ -55,7 +54,8 @@ def _lines(table: "Table", given: dict[str, Any]) -> Iterator[str]:
         value = given.get(str(option.name))
         if key != "target" and (value or (key == "header" and value is False)):
             yield f"{key}: {_yaml(value)}"
-    for key, example in SUGGESTED.items():
+    is_numeric = table.target is not None and table.columns[table.target].is_numeric
+    for key, example in (SUGGESTED if is_numeric else SUGGESTED_FOR_CLASSES | SUGGESTED).items():
         if not given.get(key):
             _, text = by_key[key].get_help_record(click.get_current_context()) or ("", "")
             yield "\n" + textwrap.fill(text, 100, initial_indent="# ", subsequent_indent="# ", break_on_hyphens=False)

@@ -67,12 +67,15 @@ def _refuse_repeats(command: click.Command, args: list[str]) -> None:
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="rulemine")
 def rulemine() -> None:
-    """Learn short IF/THEN rules from CSV, ARFF and Parquet files, and hold data to them.
+    """Learn short IF/THEN rules from a table: to classify, rank by risk, explain a number, find
+    segments, or guard a pipeline.
 
     \b
     Examples:
-      rulemine learn data.csv --output model.rules
+      rulemine learn data.csv --target churned --output model.rules
+      rulemine evaluate data.csv --target churned --output report.html
       rulemine predict model.rules new.csv
+      rulemine mine data.csv --target price
       rulemine mine good.csv --all-targets --output contract.rules
       rulemine check contract.rules today.csv
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from inspect import get_annotations
 from typing import Any, TypeVar
 
 import click
@@ -25,9 +26,10 @@ class Number(click.FloatRange):
 
 
 class Flag(click.Option):
-    def __init__(self, *args: Any, registry: str | None = None, **settings: Any) -> None:
+    def __init__(self, *args: Any, registry: str | None = None, heading: str | None = None, **settings: Any) -> None:
         super().__init__(*args, **settings)
         self.registry = registry
+        self.heading = heading
 
     def get_help_extra(self, ctx: click.Context) -> Any:
         """No range is shown, since the text says what matters."""
@@ -58,15 +60,20 @@ def option(*names: str, **settings: Any) -> Decorator:
 
 def of(group: type[Options]) -> Callable[[Command], Command]:
     """A flag for each option of a group. One that is not given has the value None."""
-    return together(*(_flag(name, declaration) for name, declaration in group.declarations().items()))
+    return together(*(_flag(name, each, _heading(group, name)) for name, each in group.declarations().items()))
 
 
-def _flag(name: str, declaration: Declaration) -> Decorator:
+def _heading(group: type[Options], name: str) -> str | None:
+    """An option's heading in the help is the docstring of the group that first declares it."""
+    return next(each for each in reversed(group.__mro__) if name in get_annotations(each)).__doc__
+
+
+def _flag(name: str, declaration: Declaration, heading: str | None) -> Decorator:
     flag, help = flag_of(name), declaration.help
     if declaration.takes is Takes.NOTHING:
-        return option(flag, name, is_flag=True, default=None, help=help)
+        return option(flag, name, is_flag=True, default=None, heading=heading, help=help)
     if declaration.takes is Takes.YES_OR_NO:
-        return option(f"{flag}/--no-{flag[2:]}", name, default=None, help=help)
+        return option(f"{flag}/--no-{flag[2:]}", name, default=None, heading=heading, help=help)
     if declaration.repeatable:
         help += " Repeat it to compare." if declaration.registry else " Repeatable."
     return option(
@@ -76,6 +83,7 @@ def _flag(name: str, declaration: Declaration) -> Decorator:
         metavar=declaration.metavar,
         multiple=declaration.repeatable,
         registry=declaration.registry,
+        heading=heading,
         help=help,
     )
 

@@ -5,10 +5,11 @@ import click
 from rulemine.cli import invocation, options
 from rulemine.cli.options import option
 from rulemine.cli.results import Destination
+from rulemine.cli.sections import Sectioned
 from rulemine.options import commands
 
 
-@click.command()
+@click.command(cls=Sectioned, leading=("keep", "keep_all", "where", "output"))
 @click.argument("rules", type=options.FILE)
 @click.argument("data", type=options.FILE, nargs=-1, required=True)
 @option("--keep", multiple=True, metavar="COLUMN", help="Copy this column's cells as typed. Repeatable.")
@@ -24,9 +25,13 @@ def predict(
     output: str | None,
     **flags: Any,
 ) -> None:
-    """Give each row its class, and the rule that decided it.
+    """Give each row its class or number, and the rules behind it.
 
-    The confidence is that rule's Laplace estimate. DATA needs only the columns that the rules test.
+    Tiers and sums over classes add a column p_LABEL with the probability of each class. The column
+    `rule` names the rule that decided the row, or in a sum every rule that was true. `confidence` is
+    the probability of the predicted class, which a decision list estimates from its rule's counts.
+
+    DATA needs only the columns that the rules test. The rows keep their order.
 
     \b
     Examples:

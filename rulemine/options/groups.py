@@ -24,12 +24,12 @@ class Reading(ColumnSettings):
     """Reading the data"""
 
     where: str | None = option(
-        Takes.TEXT, "Keep only the rows on which this is true, such as \"month = 7 AND origin = 'JFK'\".", "SQL"
+        Takes.TEXT, "Keep only the rows on which this SQL is true, such as \"month = 7 AND origin = 'JFK'\".", "SQL"
     )
     separator: str | None = option(
         Takes.TEXT, "What stands between cells, such as ';' or tab. Default: guessed.", "CHAR"
     )
-    encoding: str | None = option(Takes.TEXT, "Such as cp1252 or gbk. Default: guessed.", "NAME")
+    encoding: str | None = option(Takes.TEXT, "The file's encoding, such as cp1252 or gbk. Default: guessed.", "NAME")
     header: bool | None = option(
         Takes.YES_OR_NO, "Whether the first row holds names. Without, they are column1, column2, …"
     )
@@ -37,9 +37,11 @@ class Reading(ColumnSettings):
         Takes.WHOLE_NUMBER, "The line on which the table starts. Default: guessed.", "N", low=1, high=MOST
     )
     decimal: str | None = option(
-        Takes.TEXT, "The decimal mark, where 1,250 could be either.", choices=("point", "comma")
+        Takes.TEXT, "The decimal mark, for a number such as 1,250.", choices=("point", "comma")
     )
-    dates: str | None = option(Takes.TEXT, "Where 03/04/2024 could be either.", choices=("day-first", "month-first"))
+    dates: str | None = option(
+        Takes.TEXT, "How to read a date such as 03/04/2024.", choices=("day-first", "month-first")
+    )
     case: str | None = option(
         Takes.TEXT, "Whether labels that differ in case or spacing are one. Default: fold.", choices=("fold", "keep")
     )
@@ -57,11 +59,15 @@ class Reading(ColumnSettings):
 class Columns(Options):
     """Columns"""
 
-    ignore: Sequence[Name] = option(Takes.NAME, "Leave these out of the rules.", "COLUMNS", repeatable=True)
-    use: Sequence[Name] = option(Takes.NAME, "Test only these.", "COLUMNS", repeatable=True)
+    ignore: Sequence[Name] = option(Takes.NAME, "Leave these columns out of the rules.", "COLUMNS", repeatable=True)
+    use: Sequence[Name] = option(Takes.NAME, "Let rules test only these columns.", "COLUMNS", repeatable=True)
     keep_identifiers: bool = option(Takes.NOTHING, "Let rules test row counters and identifiers.")
-    nominal: Sequence[Name] = option(Takes.NAME, "Read as labels.", "COLUMN", repeatable=True)
-    numeric: Sequence[Name] = option(Takes.NAME, "Read as numbers.", "COLUMN", repeatable=True)
+    nominal: Sequence[Name] = option(
+        Takes.NAME, "Read this column as labels, even if they are numbers.", "COLUMN", repeatable=True
+    )
+    numeric: Sequence[Name] = option(
+        Takes.NAME, "Read this column as numbers, even a target of few values.", "COLUMN", repeatable=True
+    )
     weights: Name | None = option(Takes.NAME, "Row weights; 2 counts as two rows.", "COLUMN")
 
 
@@ -69,15 +75,19 @@ class Target(Options):
     """What to learn"""
 
     target: Name | None = option(
-        Takes.NAME, "The column to predict. Default: class, target or label, else the last.", "COLUMN"
+        Takes.NAME,
+        "The column to predict: classes or a number. Default: class, target or label, else the last.",
+        "COLUMN",
     )
 
 
 class Heads(Options):
     """What to learn"""
 
-    positive: object = option(Takes.NAME, "Rules for this class against the rest.", "LABEL")
-    head: str | None = option(Takes.TEXT, "Rules for any condition, such as 'price >= 100'.", "CONDITION")
+    positive: object = option(Takes.NAME, "Look for this class, against all the others.", "LABEL")
+    head: str | None = option(
+        Takes.TEXT, "Look for the rows that meet a condition, such as 'price >= 100'.", "CONDITION"
+    )
 
 
 class FeatureStage(Options):
@@ -92,12 +102,15 @@ class FeatureStage(Options):
     )
     operators: str | None = option(Takes.TEXT, "The kinds of condition allowed, such as '=,<,>='. Default: all.", "OPS")
     max_thresholds: int = option(
-        Takes.WHOLE_NUMBER, "Cut points for a numeric column; 0 is every class boundary.", "N", 255
+        Takes.WHOLE_NUMBER,
+        "The most thresholds to try in a column, or 0 for all. Default: 255, and 15 in mine.",
+        "N",
+        255,
     )
     groups: Sequence[str | Sequence[Name]] = option(
         Takes.TEXT, "Columns to test together: {a, b} IN {u, v}.", "COLUMNS", repeatable=True
     )
-    seed: int = option(Takes.WHOLE_NUMBER, "For everything random. Default: 0.", "N", 0)
+    seed: int = option(Takes.WHOLE_NUMBER, "The seed of everything random. Default: 0.", "N", 0)
 
 
 class SearchStage(Options):
@@ -105,14 +118,15 @@ class SearchStage(Options):
 
     search: str = option(
         Takes.TEXT,
-        "With parameters in brackets: 'beam(width=20)'. Default: hill-climbing, and beam in mine.",
+        "How to search for a rule, such as 'beam(width=20)'. Default: hill-climbing, and beam in mine.",
         "NAME",
         "hill-climbing",
         registry="rulemine.search.strategies:SEARCHES",
     )
     score: str = option(
         Takes.TEXT,
-        "Or a mix: '0.7*precision + 0.3*recall', 'precision, recall'. Default: m-estimate, and wracc in mine.",
+        "What makes a rule good. Scores can be mixed: '0.7*precision + 0.3*recall'. "
+        "Default: m-estimate, and in mine wracc or mean-shift.",
         "NAME",
         "m-estimate",
         registry="rulemine.scores.catalog:SCORES",
@@ -124,7 +138,7 @@ class SearchStage(Options):
         choices=("specialize", "generalize", "both"),
     )
     budget: int | None = option(Takes.WHOLE_NUMBER, "The most rules that one search may count.", "N", low=1, high=MOST)
-    time_limit: float | None = option(Takes.NUMBER, "Stop then, with the best so far.", "SECONDS")
+    time_limit: float | None = option(Takes.NUMBER, "Stop after this time, with the best so far.", "SECONDS")
 
 
 class Tracing(Options):
@@ -139,19 +153,31 @@ class Limits(Options):
     max_rules: int | None = option(Takes.WHOLE_NUMBER, "The most rules in all.", "N", low=1, high=MOST)
     max_conditions: int | None = option(Takes.WHOLE_NUMBER, "The most conditions in all.", "N", low=1, high=MOST)
     max_length: int = option(
-        Takes.WHOLE_NUMBER, "The most conditions in a rule. Default: 32, and 3 in mine.", "N", 32, low=1, high=1000
+        Takes.WHOLE_NUMBER,
+        "The most conditions in a rule. Default: 32 in decisions, 4 in tiers and sums, and 3 in mine.",
+        "N",
+        32,
+        low=1,
+        high=1000,
     )
     min_positives: float = option(
-        Takes.NUMBER, "The fewest positives in a rule: a count, or below 1 a share of the class.", "X", 0
+        Takes.NUMBER,
+        "The fewest rows of its class that a rule may cover, or for a number the fewest rows. Below 1 it is a share.",
+        "X",
+        0,
     )
     min_precision: float | None = option(
         Takes.NUMBER,
-        "The lowest precision of a rule. With --class, learn flags as many as it can at it.",
+        "The lowest precision of a rule. With --class, learn flags as many rows as this precision allows.",
         "SHARE",
         high=1,
     )
     significance: float | None = option(
-        Takes.NUMBER, "A likelihood-ratio test for each rule, such as 0.01.", "LEVEL", low=1e-100, high=1
+        Takes.NUMBER,
+        "Each rule has to pass a likelihood-ratio test at this level, such as 0.01.",
+        "LEVEL",
+        low=1e-100,
+        high=1,
     )
 
 
@@ -159,9 +185,10 @@ class Model(Options):
     """The model"""
 
     risk: bool | None = option(
-        Takes.YES_OR_NO, "Tiers with probabilities, and not decisions. Default: where decisions would say little."
+        Takes.YES_OR_NO,
+        "Learn tiers of risk, each with its probability. Default: only where decisions would say little.",
     )
-    additive: bool = option(Takes.NOTHING, "A sum, in which every true rule adds its points.")
+    additive: bool = option(Takes.NOTHING, "Learn a scorecard, in which every true rule adds its points.")
     max_coverage: float | None = option(
         Takes.NUMBER, "With --class, flag at most this share of the rows.", "SHARE", low=1e-9, high=1
     )
@@ -171,7 +198,7 @@ class Model(Options):
     balance: bool = option(Takes.NOTHING, "Give every class the same weight, however rare.")
     costs: Sequence[tuple[object, object, float]] = option(
         Takes.COST,
-        "Of one kind of error; others cost 1.",
+        "The cost of one kind of mistake, where the others cost 1.",
         "TRUE PREDICTED COST",
         repeatable=True,
         high=1e9,
@@ -193,18 +220,21 @@ class Segments(Options):
     """What to find"""
 
     top: int = option(
-        Takes.WHOLE_NUMBER, "Rules for each class, or for a number. Default: 10.", "K", 10, low=1, high=100_000
+        Takes.WHOLE_NUMBER, "The most rules for each class, or for a number. Default: 10.", "K", 10, low=1, high=100_000
     )
     direction: str = option(
         Takes.TEXT,
-        "Of a numeric target, the means to look for. Default: both.",
+        "For a numeric target, whether to look for high or low means. Default: both.",
         default="both",
         choices=("high", "low", "both"),
     )
     diverse: bool | None = option(
-        Takes.YES_OR_NO, "Different findings, and not the very best rules. Default: on, unless --search is exact."
+        Takes.YES_OR_NO,
+        "Give different findings, and not variants of the best rule. Default: on, unless --search is exact.",
     )
-    all_targets: bool = option(Takes.NOTHING, "Find a contract for check: guards for every column, and rules between them.")
+    all_targets: bool = option(
+        Takes.NOTHING, "Find a contract for check: guards for every column, and rules between them."
+    )
 
 
 class Testing(Options):
