@@ -1,10 +1,13 @@
-"""Renew what is generated in the README and the docs: tables from the registries, and the output of commands."""
+"""Renew what is generated in the README and the docs: tables from the registries, and the output of commands.
+
+Name some pages as arguments to renew only those.
+"""
 
 import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,6 +16,7 @@ import click
 from rulemine import limits
 from rulemine.cli.main import COMMANDS, rulemine
 from rulemine.cli.options import registered
+from rulemine.cli.sections import Sectioned
 from rulemine.features.axes import KINDS
 from rulemine.options.commands import Learning
 from rulemine.options.groups import Reading
@@ -40,6 +44,12 @@ def options_table(options: Iterable[click.Parameter]) -> str:
     )
 
 
+def tables_by_section(command: Sectioned, options: Sequence[click.Parameter]) -> Iterator[str]:
+    for heading, section in command.sections(click.Context(command)).items():
+        if shown := [each for each in section if each in options]:
+            yield f"### {heading}\n\n{options_table(shown)}"
+
+
 def commands() -> str:
     found = {name: rulemine.get_command(click.Context(rulemine), name) for name in COMMANDS}
     learn = found["learn"].params
@@ -56,7 +66,9 @@ def commands() -> str:
         rest = [each for each in own if not (borrows and each.name in of_learn) and isinstance(each, click.Option)]
         usage = " ".join(command.collect_usage_pieces(click.Context(command))[1:])
         parts = [f"## `{f'{name} {usage}'.strip()}`\n", command.get_short_help_str(200) + "\n"]
-        if rest:
+        if name == "learn":
+            parts += tables_by_section(command, rest)
+        elif rest:
             parts.append(options_table(rest))
         if borrowed:
             parts.append(f"As in `learn`: {', '.join(borrowed)}.\n")
@@ -116,5 +128,5 @@ def refreshed(page: Path) -> str:
 
 
 if __name__ == "__main__":
-    for each in PAGES:
+    for each in [Path(name) for name in sys.argv[1:]] or PAGES:
         each.write_text(refreshed(each), "utf-8")
