@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from rulemine.data.sources import SharedFile, is_pipe
+from rulemine.data.sources import for_workers, is_pipe
 from rulemine.errors import InputError
 from rulemine.parallel import Result, Spread, in_threads
 
@@ -29,4 +29,4 @@ def over_files(
     if address and any(map(is_pipe, sources)):
         raise InputError("workers cannot read a pipe.", "--scheduler", "Give paths that every worker can open.")
     with spreading(address, jobs=1) as spread:
-        yield spread(work, [SharedFile.of(each) if address and isinstance(each, str) else each for each in sources])
+        yield spread(work, [for_workers(each) if address else each for each in sources])

@@ -14,7 +14,7 @@ import pytest
 from support import COMMAND, CORONARY, SAMPLES, refusal, run, write
 
 import rulemine
-from rulemine.data.sources import SharedFile
+from rulemine.data.files import SharedFile
 
 FILES = [SAMPLES / f"coronary{suffix}.csv" for suffix in ("", "-new", "-broken")]
 

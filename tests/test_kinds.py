@@ -193,7 +193,7 @@ def test_a_file_cut_inside_a_character(encoding):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ('{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "JSON Lines"),
+        ('[{"a": 1, "b": 2},\n{"a": 3, "b": 4}]\n', "not JSON Lines"),
         ("Here it is:\n```csv\na,b\n1,2\n```\n", "Markdown fence"),
     ],
 )

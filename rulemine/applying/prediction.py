@@ -1,7 +1,7 @@
 """Deciding a stream of rows."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,8 @@ class Decisions(NamedTuple):
     deciders: Indices
     """For each row, a place in `answers`."""
     kept: dict[str, pa.Array]
+    booleans: Collection[str] = ()
+    """The kept columns whose text stands for truth values."""
 
 
 def list_answers(rules: RuleSet) -> pa.Table:
@@ -77,16 +79,24 @@ def _of_classes(rules: RuleSet, probabilities: Floats) -> dict[str, pa.Array]:
 
 
 def as_table(rules: RuleSet, batches: Sequence[Decisions]) -> pa.Table:
-    """With predictions in the type that the class had in training, if every one is such a class."""
     table = pa.concat_tables(batch.answers.take(batch.deciders) for batch in batches)
+    return with_type(table, prediction_type(rules))
+
+
+def prediction_type(rules: RuleSet) -> pa.DataType | None:
+    """The type that the class had in training, if every prediction is such a class."""
     kind = _TYPES.get(rules.columns[str(rules.target)].type or "")
     if rules.is_numeric or kind is None:
-        return table
+        return None
     try:
         pa.array([prediction_text(head) for head in rules.classes or [r.head for r in rules.with_default]]).cast(kind)
     except pa.ArrowInvalid:
-        return table
-    return table.set_column(0, "prediction", table["prediction"].cast(kind))
+        return None
+    return kind
+
+
+def with_type(answers: pa.Table, kind: pa.DataType | None) -> pa.Table:
+    return answers if kind is None else answers.set_column(0, "prediction", answers["prediction"].cast(kind))
 
 
 def predict_file(
@@ -101,9 +111,12 @@ def predict_file(
 
         def work(table: Table, batch: Batch) -> T:
             cells = {name: batch.cells[name] for name in kept}
+            deciders: Indices
             if by_rule is None:
-                return render(Decisions(sheet.source, sum_answers(rules, table), np.arange(table.rows), cells))
-            deciders = decide(rules, table)
-            return render(Decisions(sheet.source, by_rule, np.where(deciders < 0, len(by_rule) - 1, deciders), cells))
+                answers, deciders = sum_answers(rules, table), np.arange(table.rows)
+            else:
+                answers, deciders = by_rule, decide(rules, table)
+                deciders = np.where(deciders < 0, len(by_rule) - 1, deciders)
+            return render(Decisions(sheet.source, answers, deciders, cells, sheet.booleans))
 
         yield from rows.tables(work, kept)

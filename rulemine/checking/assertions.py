@@ -129,7 +129,7 @@ class Assertions:
             if spool is not None and spool.rows:
                 # DuckDB is about to need the memory that reading took.
                 pa.default_memory_pool().release_unused()
-                yield from self.keys.totals(self.rules, self.source, spool, most)
+                yield from self.keys.totals(self.rules, rows.sheet, spool, most)
                 yield self._of_file(spool)
         yield replace(Totals.zeros(self.rules, self.source), unchecked=self.unchecked, faults=self.faults)
 

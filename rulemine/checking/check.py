@@ -16,6 +16,7 @@ from rulemine.checking.statements import columns_by_place, file_places
 from rulemine.checking.totals import Totals
 from rulemine.data.arrays import as_text
 from rulemine.data.text import read_document
+from rulemine.display import Displayed
 from rulemine.errors import InputError
 from rulemine.limits import MAX_DOCUMENT_BYTES
 from rulemine.options.groups import Gates
@@ -37,10 +38,14 @@ class Example(NamedTuple):
     cells: dict[str, str | None]
     is_empty_record: bool
     repeats_line: int | None = None
+    repeats_file: str | None = None
+    """The part of a folder with that line, if it is another."""
 
 
-@dataclass(frozen=True)
-class Report:
+@dataclass(frozen=True, repr=False)
+class Report(Displayed):
+    VIEW = "of_check"
+
     rules: RuleSet
     """With their counts on the checked rows."""
     files: list[str]
@@ -85,8 +90,11 @@ class Report:
         for each in self.totals.examples:
             for row, line in enumerate(each.lines.tolist() if each.place == place else ()):
                 cells = {name: as_text(cells)[row].as_py() for name, cells in each.cells.items()}
-                repeated = None if each.repeated is None else int(each.repeated[row])
-                yield Example(each.source, line, cells, bool(each.empty[row]), repeated)
+                example = Example(*each.places.locate(line), cells, bool(each.empty[row]))
+                if each.repeated is not None:
+                    file, first = each.places.locate(each.repeated[row])
+                    example = example._replace(repeats_line=first, repeats_file=None if file == example.file else file)
+                yield example
 
     def to_json(self) -> Json:
         totals = self.totals
@@ -142,7 +150,8 @@ class Report:
 
 def _example_json(example: Example) -> Json:
     repeats = {} if example.repeats_line is None else {"repeats_line": example.repeats_line}
-    return {"file": example.file, "line": example.line, "cells": example.cells, **repeats}
+    in_part = {} if example.repeats_file is None else {"repeats_file": example.repeats_file}
+    return {"file": example.file, "line": example.line, "cells": example.cells, **repeats, **in_part}
 
 
 def judge(

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from rulemine.data.arrays import as_text
+from rulemine.data.places import NOWHERE, Places
 from rulemine.data.sheet import Batch, Fault, line_numbers
 from rulemine.data.table import Indices
 from rulemine.errors import InputError
@@ -29,16 +30,17 @@ class DataFault(NamedTuple):
     """The bad cells on those lines."""
     place: int | None = None
     """Of the assertion, if the fault is that it could not be evaluated."""
+    places: Places = NOWHERE
 
     @staticmethod
     def of(fault: Fault, batch: Batch, source: str, in_file: dict[str, str]) -> "DataFault":
         """`in_file` has the file's name for each column of the rules."""
         error, lines, column = fault
         if column is None:
-            return DataFault(BAD_ROW, source, error, None, len(lines), lines)
+            return DataFault(BAD_ROW, source, error, None, len(lines), lines, places=batch.places)
         name = next(name for name, actual in in_file.items() if column in (name, actual))
         cells = batch.cells[in_file[name]].take(np.searchsorted(line_numbers(batch.lines), lines))
-        return DataFault(BAD_CELL, source, error, name, len(lines), lines, as_text(cells))
+        return DataFault(BAD_CELL, source, error, name, len(lines), lines, as_text(cells), places=batch.places)
 
     @property
     def message(self) -> str:
@@ -47,7 +49,7 @@ class DataFault(NamedTuple):
         text = " ".join(filter(None, [f"{error.place}:" if error.place else "", error.cause, error.fix]))
         if self.cases == 1:
             return text
-        others = [f"line {line}" for line in self.lines[1:].tolist()]
+        others = [self.places.text(line, seen_from=self.lines[0]) for line in self.lines[1:].tolist()]
         if self.cells is not None:
             others = [
                 f"{(cell or '')[:40]!r} ({at})" for cell, at in zip(self.cells[1:].to_pylist(), others, strict=True)

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from rulemine.checking.faults import DataFault, merged
 from rulemine.checking.outcomes import Outcomes, outcome_names
+from rulemine.data.places import Places
 from rulemine.data.sheet import Batch, line_numbers
 from rulemine.data.table import Floats, Indices, Mask, Table
 from rulemine.rules.model import Counts, Model, RuleSet
@@ -21,7 +22,7 @@ EXAMPLES = 3
 class Violations(NamedTuple):
     """Rows that violate one rule."""
 
-    source: str
+    places: Places
     place: int
     lines: Indices
     cells: dict[str, pa.Array]
@@ -143,7 +144,7 @@ class Tally:
             batch, chosen = self.batch, np.flatnonzero(violating)[: self.most]
             cells = {name: batch.cells[actual].take(chosen) for name, actual in columns.items()}
             empty = np.zeros(len(chosen), bool) if batch.empty is None else batch.empty[chosen]
-            self.examples.append(Violations(self.table.source, place, line_numbers(batch.lines)[chosen], cells, empty))
+            self.examples.append(Violations(batch.places, place, line_numbers(batch.lines)[chosen], cells, empty))
 
     def note_verdicts(self, place: int, judged: Mask, violating: Mask, columns: Mapping[str, str]) -> None:
         """Of an assertion, which covers every row."""

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from rulemine.checking.totals import Tally, Totals
 from rulemine.data.arrays import as_text
-from rulemine.data.sheet import Batch, line_numbers
+from rulemine.data.sheet import Batch, Sheet, line_numbers
 from rulemine.data.sql.columns import SqlColumn, Type, Values, View
 from rulemine.data.sql.inputs import Inputs
 from rulemine.data.sql.masks import to_array, to_mask
@@ -85,11 +85,11 @@ class Keys:
             columns |= key.spooled(place, values, batch)
         return columns
 
-    def totals(self, rules: RuleSet, source: str, spool: Spool, most: int | None) -> Iterator[Totals]:
+    def totals(self, rules: RuleSet, sheet: Sheet, spool: Spool, most: int | None) -> Iterator[Totals]:
         repeats = {place: self._repeats(rules, place, spool) for place in self.keys}
         start = 0
         for kept in spool if repeats else ():
-            yield self._of_batch(rules, source, kept, start, repeats, most)
+            yield self._of_batch(rules, sheet, kept, start, repeats, most)
             start += len(kept)
 
     def _repeats(self, rules: RuleSet, place: int, spool: Spool) -> tuple[Indices, Indices]:
@@ -103,7 +103,7 @@ class Keys:
     def _of_batch(
         self,
         rules: RuleSet,
-        source: str,
+        sheet: Sheet,
         kept: pa.Table,
         start: int,
         repeats: Mapping[int, tuple[Indices, Indices]],
@@ -113,9 +113,10 @@ class Keys:
             # A copy, since the spool's files will be gone.
             return np.array(kept[name].to_numpy())
 
-        table = Table(source, len(kept), {}, weights=column("weight") if "weight" in kept.column_names else None)
+        table = Table(sheet.source, len(kept), {}, weights=column("weight") if "weight" in kept.column_names else None)
         shown = {actual for key in self.keys.values() for actual in key.shown.values()}
-        batch = Batch({actual: kept[f"cells_{actual}"].combine_chunks() for actual in shown}, column("line"))
+        cells = {actual: kept[f"cells_{actual}"].combine_chunks() for actual in shown}
+        batch = Batch(cells, column("line"), places=sheet.places)
         tally, examples = Tally(rules, table, batch, most), []
         for place, (positions, first_lines) in repeats.items():
             here = slice(*np.searchsorted(positions, [start, start + len(kept)]))
@@ -125,7 +126,7 @@ class Keys:
             if violating.any():
                 examples.append(tally.examples[-1]._replace(repeated=first_lines[here][:most].copy()))
         return replace(
-            Totals.zeros(rules, source),
+            Totals.zeros(rules, sheet.source),
             by_rule=tally.by_rule,
             judged=table.weight_of(tally.judged & ~column("judged")),
             violating=table.weight_of(tally.violating & ~column("violating")),

@@ -15,7 +15,7 @@ from rulemine.options import commands
 @option("--keep", multiple=True, metavar="COLUMN", help="Copy this column's cells as typed. Repeatable.")
 @option("--keep-all", is_flag=True, help="Copy every column.")
 @options.of(commands.Predicting)
-@options.common("text", "csv", "json")
+@options.common("text", "csv", "json", "parquet")
 def predict(
     rules: str,
     data: tuple[str, ...],
@@ -37,13 +37,18 @@ def predict(
     Examples:
       rulemine predict model.rules new.csv
       rulemine predict model.json new.csv --keep id --output answers.csv
+      rulemine predict model.rules lake/ --keep-all --output answers.parquet
     """
     from rulemine import api
     from rulemine.reports.predictions import PredictionWriter
 
     destination = Destination(output, format)
     model = api.loaded(rules, invocation.chosen(flags))
-    writer = PredictionWriter(model, destination.format, with_source=len(data) > 1)
+    writer: Any = PredictionWriter(model, destination.format, with_source=len(data) > 1)
+    if destination.format == "parquet":
+        from rulemine.reports.parquet import ParquetWriter
+
+        writer = ParquetWriter(model, with_source=len(data) > 1)
     chunks = invocation.call(api.predict_in_batches, model, data, None if keep_all else keep, writer, **flags)
     for content in writer.document(chunks):
         destination.write_data(content)

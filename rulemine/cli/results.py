@@ -14,10 +14,11 @@ if TYPE_CHECKING:
     from rulemine.reports.terminal import Block
 
 _INPUTS = ("data", "rules", "old", "new", "test", "baseline", "start", "frontier_report", "evaluation_report")
-_NEVER_WRITTEN = ("pdf", "xlsx", "xls", "docx", "jpg", "jpeg", "parquet", "tsv", "gz")
+_NEVER_WRITTEN = ("pdf", "xlsx", "xls", "docx", "jpg", "jpeg", "tsv", "gz")
 _EXTENSIONS = {name: name for name in _NEVER_WRITTEN} | {
     "json": "json",
     "csv": "csv",
+    "parquet": "parquet",
     "html": "html",
     "htm": "html",
     "svg": "svg",
@@ -44,6 +45,8 @@ class Destination:
             self.stream = self._open.enter_context(replacing(Path(path)))
         elif sys.stdout is None:
             raise InputError("it is closed.", "standard output", "Give --output, or redirect it to /dev/null.")
+        elif self.format == "parquet" and sys.stdout.isatty():
+            raise InputError("Parquet cannot be shown on a terminal.", "--format", "Give --output, or redirect it.")
         else:
             self.stream = sys.stdout.buffer
 
@@ -102,6 +105,8 @@ def _format_for(path: str, ctx: click.Context) -> str:
 
 def _claim(path: Path, ctx: click.Context) -> None:
     """Refuse to write over anything that this run reads or writes."""
+    from rulemine.data.folder import is_part_name
+
     used = ctx.meta.setdefault("files", [])
     for name in _INPUTS:
         value = ctx.params.get(name)
@@ -110,4 +115,7 @@ def _claim(path: Path, ctx: click.Context) -> None:
         same = path.samefile(other) if path.exists() and other.exists() else path.resolve() == other.resolve()
         if same and not path.is_char_device():
             raise InputError("this run also reads or writes this file.", str(path), "Give the output another name.")
+        if other.is_dir() and other.resolve() in path.resolve().parents and is_part_name(path.name):
+            cause = f"it would become a part of the folder {other}, which this run reads."
+            raise InputError(cause, str(path), "Write it outside that folder.")
     used.append(str(path))

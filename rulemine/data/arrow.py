@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from rulemine.data.arrays import as_cells, as_text, extension, is_blank, is_list
 from rulemine.data.frames import as_arrow
 from rulemine.data.schema import ColumnSpec, EmptyRecords, Kind, ReadOptions
-from rulemine.data.sheet import Batch, Sheet, T
+from rulemine.data.sheet import Batch, Lines, Sheet, T
 from rulemine.data.spelling import BLANKS, label_key
 from rulemine.data.table import Mask
 from rulemine.data.text import row_too_long
@@ -49,6 +49,11 @@ class ArrowSheet(Sheet):
             raise InputError("there are no columns.", source, "Give a table with named columns.")
         self.declared = {name: self._spec(leaf) for name, leaf in self.leaves.items()}
         self.types = {name: type_name for name, leaf in self.leaves.items() if (type_name := _type_name(leaf.field))}
+        self.booleans = {name for name, type_name in self.types.items() if type_name == "boolean"}
+
+    def type_of_cells(self, name: str) -> pa.DataType:
+        field = self.leaves[name].field
+        return field.type if field.type == pa.null() else as_cells(pa.nulls(0, field.type), field).type
 
     def _spec(self, leaf: Leaf) -> ColumnSpec:
         kind = leaf.field.type
@@ -79,7 +84,7 @@ class ArrowSheet(Sheet):
         for records in self._read(leaves.values()):
             end = first + len(records)
             cells = {name: as_cells(leaf.array(records), leaf.field) for name, leaf in leaves.items()}
-            batch = Batch(cells, range(first + 1, end + 1))
+            batch = Batch(cells, self._lines(first, end))
             self._check_sizes(batch)
             # Finding the empty records reads the other columns too, so it waits until every wanted column has a blank.
             if len(self.names) > 1 and all(pc.any(is_blank(each)).as_py() for each in cells.values()):
@@ -90,6 +95,9 @@ class ArrowSheet(Sheet):
                     batch = batch.without(is_padding)
             yield batch
             first = end
+
+    def _lines(self, first: int, end: int) -> Lines:
+        return range(first + 1, end + 1)
 
     def _check_sizes(self, batch: Batch) -> None:
         for cells in batch.cells.values():

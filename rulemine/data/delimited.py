@@ -1,7 +1,6 @@
 """CSV and TSV, as spreadsheets save them and people type them."""
 
 import csv
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -11,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulemine.data.arrays import is_blank
-from rulemine.data.header import find_header
+from rulemine.data.header import find_header, warn_of_totals
 from rulemine.data.quotes import Quotes
 from rulemine.data.schema import EmptyRecords, ReadOptions
 from rulemine.data.sheet import Batch, Fault
@@ -20,9 +19,6 @@ from rulemine.data.text_sheet import TextSheet
 from rulemine.errors import InputError
 from rulemine.limits import MAX_ROW_BYTES
 
-log = logging.getLogger(__name__)
-
-_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计", "合計")
 _END = "\ue000end"
 """A line put after a block. It ends up inside the last row only if a quote was left open."""
 
@@ -30,9 +26,8 @@ _END = "\ue000end"
 class DelimitedSheet(TextSheet):
     def __init__(self, source: str, first: Block, rest: Iterator[Block], options: ReadOptions) -> None:
         header = find_header(first.text.decode(), source, options)
-        super().__init__(source, [name or f"column{j + 1}" for j, name in enumerate(header.names)], {}, options)
-        self.nameless = {name for name, typed in zip(self.names, header.names, strict=True) if not typed}
-        self.roles = {name: role for name, role in zip(self.names, header.roles, strict=False) if role}
+        super().__init__(source, header.column_names, {}, options)
+        self.nameless, self.roles = header.nameless, header.role_of
         self._first_named = next((name for name in header.names if name), self.names[0])
         self.separator, self.header, self.doubt = header.separator, header.names, header.doubt
         self.quotes = Quotes(self.separator, self.place)
@@ -67,10 +62,7 @@ class DelimitedSheet(TextSheet):
 
     def _warn_of_totals(self, last: Block) -> None:
         line = last.text[last.text.rfind(b"\n", 0, -1) + 1 :].decode()
-        word, *others = [cell for part in line.split(self.separator) if (cell := part.strip(' "\n:'))] or [""]
-        if word.lower() in _TOTALS and others and all(cell[-1].isdecimal() for cell in others):
-            place = self.place(last.line + last.text.count(b"\n") - 1)
-            log.warning("%s looks like a row of totals, and is read as data. Delete it if it is not.", place)
+        warn_of_totals(line.split(self.separator), self.place(last.line + last.text.count(b"\n") - 1))
 
     def parse(self, block: Block, wanted: Sequence[str]) -> Batch:
         if not self.quotes.are_well_formed(block):

@@ -1,4 +1,4 @@
-"""Finding a CSV file's separator and its row of names."""
+"""Finding a CSV file's separator, and the row of names there or in a workbook."""
 
 import csv
 import io
@@ -10,6 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from rulemine.data.header_notes import is_line_of_types, is_line_of_units, is_number, is_text_above_numbers, roles_in
+from rulemine.data.places import Places
 from rulemine.data.schema import ReadOptions
 from rulemine.errors import InputError
 from rulemine.limits import MAX_ROW_BYTES
@@ -22,6 +23,7 @@ SEPARATORS = "\t;|,"
 SAMPLE_ROWS, SAMPLE_CELLS, FEWEST_ROWS = 100, 20_000, 20
 MAX_NOTES = 3
 """Lines between the names and the data."""
+_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "总计", "合計")
 
 
 class Record(NamedTuple):
@@ -38,10 +40,23 @@ class Header(NamedTuple):
     separator: str
     names: list[str]
     """Empty where a column has no name."""
+    line: int
     body_line: int
     roles: Sequence[str] = ()
     doubt: InputError | None = None
     """Why the first row of the body may be no data."""
+
+    @property
+    def column_names(self) -> list[str]:
+        return [name or f"column{j + 1}" for j, name in enumerate(self.names)]
+
+    @property
+    def nameless(self) -> set[str]:
+        return {name for name, typed in zip(self.column_names, self.names, strict=True) if not typed}
+
+    @property
+    def role_of(self) -> dict[str, str]:
+        return {name: role for name, role in zip(self.column_names, self.roles, strict=False) if role}
 
 
 def find_header(text: str, source: str, options: ReadOptions) -> Header:
@@ -50,21 +65,35 @@ def find_header(text: str, source: str, options: ReadOptions) -> Header:
     candidates = options.separator or (hint[1] if hint else SEPARATORS)
     samples = {each: _records(text, each, first_line) for each in candidates if each in text or each == candidates[-1]}
     separator = max(samples, key=lambda each: _agreement(samples[each]))
-    records = samples[separator] if options.header_line else _without_title(samples[separator])
+    return header_among(samples[separator], separator, first_line, Places((source,)), options)
+
+
+def warn_of_totals(cells: Sequence[str], place: str) -> None:
+    """Of a table's last row."""
+    word, *others = [cell for each in cells if (cell := each.strip(' "\n:'))] or [""]
+    if word.lower() in _TOTALS and others and all(cell[-1].isdecimal() for cell in others):
+        log.warning("%s looks like a row of totals, and is read as data. Delete it if it is not.", place)
+
+
+def header_among(
+    records: list[Record], separator: str, first_line: int, places: Places, options: ReadOptions
+) -> Header:
+    source = places.files[0]
+    records = records if options.header_line else _without_title(records)
     if not any(record.filled for record in records):
         raise InputError("there is no table in this file.", source, "It needs column names and rows.")
     head, *rows = records
     if options.header is False:
-        return Header(separator, [f"column{j + 1}" for j in range(len(head.cells))], head.line)
+        return Header(separator, [f"column{j + 1}" for j in range(len(head.cells))], head.line, head.line)
     if options.header is None and not options.header_line and _looks_like_data(head, rows):
         fix = "Give --no-header if the file has no column names, or --header if these are the names."
-        raise InputError("the first row looks like data, not names.", f"{source}, line {head.line}", fix)
+        raise InputError("the first row looks like data, not names.", places.text(head.line), fix)
     if head.line > first_line:
-        log.info("%s: the header is on line %d; --header-line names another.", source, head.line)
-    return _below_notes(Header(separator, head.cells, head.last_line + 1), rows, source, options)
+        log.info("%s: the header is on %s %d; --header-line names another.", source, places.counts_in, head.line)
+    return _below_notes(Header(separator, head.cells, head.line, head.last_line + 1), rows, places, options)
 
 
-def _below_notes(header: Header, records: list[Record], source: str, options: ReadOptions) -> Header:
+def _below_notes(header: Header, records: list[Record], places: Places, options: ReadOptions) -> Header:
     """The header with the lines of types, roles and units that follow it."""
     if options.header:
         return header
@@ -86,9 +115,10 @@ def _below_notes(header: Header, records: list[Record], source: str, options: Re
             if is_text_above_numbers(record.cells, below):
                 cause = "this row has text in every column of numbers."
                 fix = "Delete it if it holds units or notes, or give --header if it is data."
-                header = header._replace(doubt=InputError(cause, f"{source}, line {record.line}", fix))
+                header = header._replace(doubt=InputError(cause, places.text(record.line), fix))
             break
-        log.warning(f"{source}: skipped line {record.line}, of {previous}. If it is data, give --header.")
+        skipped = f"{places.counts_in} {record.line}"
+        log.warning("%s: skipped %s, of %s. If it is data, give --header.", places.files[0], skipped, previous)
         header = header._replace(body_line=record.last_line + 1)
     return header
 

@@ -159,6 +159,8 @@ class ReadOptions:
     header: bool | None = None
     """Whether the table starts with its column names. None refuses names that look like data."""
     header_line: int | None = None
+    sheet: str | None = None
+    """Of a workbook: its name, or its number from 1."""
     where: str | None = None
     """A SQL condition for the rows to keep."""
     weights: str | None = None

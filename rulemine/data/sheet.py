@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from rulemine.data.places import NOWHERE, Places
 from rulemine.data.schema import ColumnSpec, EmptyRecords, ReadOptions
 from rulemine.data.table import Floats, Indices, Mask
 from rulemine.data.text import Block
@@ -47,6 +48,8 @@ class Batch:
     faults: tuple[Fault, ...] = ()
     unfinished: Block | None = None
     """A last row whose quoted cell runs on into the next block."""
+    places: Places = NOWHERE
+    """What the lines stand for."""
 
     def without(self, rows: Mask) -> "Batch":
         return replace(
@@ -97,11 +100,14 @@ class Sheet(ABC):
                 cause = f"the name {name!r} is repeated, in columns {first[name]} and {position}."
                 raise InputError(cause, source, "Rename one of them.")
         self.source, self.names, self.declared, self.options = source, list(names), declared, options
+        self.places = Places((source,), self.counts_in)
         self.nameless: set[str] = set()
         self.roles: Mapping[str, str] = {}
         """What the file says that some columns are for: `class`, `meta` or `ignore`."""
         self.types: Mapping[str, str] = {}
         """The `type` of a spec, for the columns that the file does not hold as text."""
+        self.booleans: set[str] = set()
+        """The columns that the file holds as truth values. Their cells are the text `true` and `false`."""
         self.doubt: InputError | None = None
         """Why the first row may be no data, which would mislead a guess at the kinds."""
         self.padding = 0
@@ -115,7 +121,7 @@ class Sheet(ABC):
         """It is told which rows of each batch the selection keeps, in order."""
 
     def place(self, line: int) -> str:
-        return f"{self.source}, {self.counts_in} {line}"
+        return self.places.text(line)
 
     def fault(self, error: InputError, lines: Sequence[int] | Indices, column: str | None = None) -> Fault:
         """Raise the error, unless the reader is to carry on."""
@@ -138,7 +144,7 @@ class Sheet(ABC):
             if selection:
                 is_kept, batch = selection.select(self, batch)
                 batch = _with_only(batch, wanted)
-            batch = replace(batch, faults=(*batch.faults, *self._bad_cells(batch)))
+            batch = replace(batch, faults=(*batch.faults, *self._bad_cells(batch)), places=self.places)
             if batch.faults and not self.options.carry_on:
                 raise min(batch.faults, key=lambda fault: fault.lines[0]).error
             return empty, is_kept, work(batch)

@@ -1,90 +1,40 @@
-"""Opening whatever the user gave as data, by its content and not its name."""
+"""Opening whatever the user gave as data: a file, a pipe, a folder or a table in memory."""
 
-import io
 import os
-import re
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import chain
+from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
-from rulemine.data.arff import ArffSheet, is_arff
-from rulemine.data.arrow import memory_sheet, parquet_sheet
-from rulemine.data.delimited import DelimitedSheet
+from rulemine.data.arrow import memory_sheet
+from rulemine.data.files import File, Held, Recorded, SharedFile, folder_at, name_of_file, opened
+from rulemine.data.folder import entries_of
+from rulemine.data.folder_sheet import FolderPart, FolderSheet
+from rulemine.data.formats import Memory, file_sheet, warn_of_sheet
 from rulemine.data.frames import as_arrow
+from rulemine.data.layout import Layout, joined, layout_of
 from rulemine.data.schema import ColumnSpec, ReadOptions
 from rulemine.data.sheet import Selection, Sheet
-from rulemine.data.text import BLOCK_BYTES, blocks, open_file, unpacked
-from rulemine.errors import InputError
+from rulemine.data.text import BLOCK_BYTES
 
 Data = Any
-"""A path, `-` for standard input, or an Arrow-compatible table."""
-
-_CONVERT = "Convert it to CSV or Parquet."
-_OTHER_BINARY = {
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": ("a workbook or a zip archive", "Save the table as CSV."),
-    rb"SQLite format 3\0|.{8}DUCK[\0-\x7f]\0": ("a database", "Export the table as CSV or Parquet."),
-    rb"ARROW1\0|FEA1\0": ("an Arrow or Feather file", _CONVERT),
-    rb"BZh[1-9]1AY|\xfd7zXZ\0|\x28\xb5\x2f\xfd": ("packed in another way than gzip", "Unpack it."),
-    rb"%PDF-": ("a PDF document", "Save the table as CSV."),
-}
-_OTHER_TEXT = {
-    rb'# A decision list\.|# Independent rules\.|\{\n  "format": "rulemine': (
-        "a rule file or a report, and data is wanted here",
-        "See --help for the order.",
-    ),
-    rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:': ("JSON or JSON Lines", _CONVERT),
-    rb"(?i)\s*<(!doctype|html|table|\?xml)": ("HTML or XML", _CONVERT),
-    rb'([^"\n]*\n){0,9}? *```': ("inside a Markdown fence", "Delete the lines that start with ```."),
-    rb'([^"\n]*\n){1,9}? *\|? *:?---+:? *\|[-:| ]*\n': ("a Markdown table", "Save it as CSV."),
-}
+"""The path of a file or a folder, `-` for standard input, a part of a folder, or an Arrow-compatible table."""
 
 
-class Held(NamedTuple):
-    """The content of a pipe, which could not be read twice."""
+class Revisited(NamedTuple):
+    """A file or folder that one run opens several times."""
 
-    name: str
-    content: bytes
-
-
-class SharedFile(NamedTuple):
-    """A file that another machine is to open, and that has to be the very one which the user named."""
-
-    name: str
-    path: Path
-    version: tuple[int, int] | None
-
-    @staticmethod
-    def of(name: str) -> "SharedFile":
-        return SharedFile(name, Path(name).resolve(), _version(Path(name)))
-
-
-class Recorded(io.RawIOBase):
-    """A pipe whose start can be read again, up to where it was when the recording stopped."""
-
-    def __init__(self, name: str, pipe: BinaryIO, recording: IO[bytes]) -> None:
-        self.name, self.pipe, self.recording, self.is_recording = name, pipe, recording, True
-
-    def read(self, size: int = -1) -> bytes:
-        known = self.recording.read(size)
-        new = self.pipe.read(size - len(known))
-        if self.is_recording:
-            self.recording.write(new)
-        return known + new
-
-    def rewind(self) -> None:
-        self.recording.seek(0)
+    file: File
+    memory: Memory
 
 
 def name_of(data: Data) -> str:
-    if isinstance(data, Held | SharedFile | Recorded):
-        return data.name
-    if not isinstance(data, str | os.PathLike):
-        return "the table"
-    return "standard input" if data == "-" else str(data)
+    if isinstance(data, Revisited | FolderPart):
+        return name_of_file(data.file)
+    return "the table" if _is_table(data) else name_of_file(data)
 
 
 def is_pipe(data: Data) -> bool:
@@ -96,16 +46,18 @@ def _is_stored(path: str | os.PathLike[str]) -> bool:
 
 
 def _is_table(data: Data) -> bool:
-    return not isinstance(data, str | os.PathLike | Held | SharedFile | Recorded)
+    return not isinstance(data, str | os.PathLike | Held | SharedFile | Recorded | Revisited | FolderPart)
 
 
 def rereadable(data: Data) -> Data:
     if _is_table(data):
         return as_arrow(data)
-    if not is_pipe(data):
+    if isinstance(data, Revisited | FolderPart):
         return data
-    with _opened(data) as file:
-        return Held(name_of(data), file.read())
+    if not is_pipe(data):
+        return Revisited(data, Memory())
+    with opened(data) as file:
+        return Revisited(Held(name_of(data), file.read()), Memory())
 
 
 @contextmanager
@@ -114,15 +66,30 @@ def previewable(data: Data) -> Iterator[Data]:
     if not is_pipe(data):
         yield rereadable(data)
         return
-    with _opened(data) as pipe, SpooledTemporaryFile(4 * BLOCK_BYTES) as recording:
-        yield Recorded(name_of(data), pipe, recording)
+    with opened(data) as pipe, SpooledTemporaryFile(4 * BLOCK_BYTES) as recording:
+        yield Revisited(Recorded(name_of(data), pipe, recording), Memory())
 
 
 def last_use(data: Data) -> Data:
-    """No more of a pipe is recorded, since it will not be opened again."""
-    if isinstance(data, Recorded):
-        data.is_recording = False
+    """A pipe need not be recorded to its end, since it will not be opened again."""
+    if isinstance(data, Revisited) and isinstance(data.file, Recorded):
+        data.file.is_last_use = True
     return data
+
+
+def for_workers(data: Data) -> Data:
+    """A path in a form that another machine can open, whatever its working folder."""
+    file = data.file if isinstance(data, Revisited) else data
+    return SharedFile.of(os.fspath(file)) if isinstance(file, str | os.PathLike) else data
+
+
+def parts_of(data: Data, options: ReadOptions) -> list[Data]:
+    """Sources that can each be opened alone, and whose rows in turn are the data's. Only a folder has several."""
+    if is_pipe(data) or _is_table(data) or isinstance(data, FolderPart):
+        return [data]
+    file, memory = rereadable(data)
+    folder = folder_at(file)
+    return memory.recall(options, lambda: _parts(folder, name_of(data), options)) if folder else [data]
 
 
 def selection_of(data: Data, options: ReadOptions, stored: Mapping[str, ColumnSpec]) -> Selection | None:
@@ -136,76 +103,34 @@ def selection_of(data: Data, options: ReadOptions, stored: Mapping[str, ColumnSp
 
 @contextmanager
 def open_sheet(data: Data, options: ReadOptions, selection: Selection | None = None) -> Iterator[Sheet]:
-    with _sheet(data, options) as sheet:
+    with previewable(data) as source, _sheet(last_use(source) if is_pipe(data) else source, options) as sheet:
         sheet.selection = selection
         yield sheet
 
 
 @contextmanager
 def _sheet(data: Data, options: ReadOptions) -> Iterator[Sheet]:
-    if _is_table(data):
-        yield memory_sheet(data, options)
-        return
-    name = name_of(data)
-    with _opened(data) as file:
-        chunks = unpacked(file, name)
-        start = next(chunks, b"")
-        if start.startswith(b"PAR1"):
-            yield parquet_sheet(_seekable(file, chain([start], chunks)), name, options)
-            return
-        _refuse_other_formats(start, _OTHER_BINARY, name)
-        text = blocks(chain([start], chunks), name, options.encoding)
-        if (first := next(text, None)) is None:
-            raise InputError("the file is empty.", name, "It needs column names and rows.")
-        if is_arff(first.text):
-            yield ArffSheet(name, chain([first], text), options)
-        else:
-            _refuse_other_formats(first.text, _OTHER_TEXT, name)
-            yield DelimitedSheet(name, first, text, options)
-
-
-def _refuse_other_formats(start: bytes, formats: dict[bytes, tuple[str, str]], name: str) -> None:
-    for pattern, (what, fix) in formats.items():
-        if re.match(pattern, start[:4096], re.DOTALL):
-            raise InputError(f"this is {what}.", name, fix)
-
-
-@contextmanager
-def _opened(data: Data) -> Iterator[BinaryIO]:
-    if isinstance(data, Held):
-        yield io.BytesIO(data.content)
-    elif isinstance(data, Recorded):
-        try:
-            yield data  # type: ignore[misc]
-        finally:
-            data.rewind()
-    elif data == "-":
-        if sys.stdin is None:
-            raise InputError("it is closed.", "standard input", "Pipe the data in, or give a path.")
-        yield sys.stdin.buffer
+    parts = parts_of(data, options)
+    if isinstance(parts[0], FolderPart):
+        warn_of_sheet(name_of(data), options)
+        yield FolderSheet(name_of(data), parts, file_sheet, replace(options, sheet=None))
+    elif isinstance(data, Revisited):
+        with file_sheet(data.file, options, data.memory) as sheet:
+            yield sheet
     else:
-        with open_file(_same_file(data) if isinstance(data, SharedFile) else data) as file:
-            yield file
+        warn_of_sheet(name_of(data), options)
+        yield memory_sheet(data, options)
 
 
-def _version(path: Path) -> tuple[int, int] | None:
-    """The size and the time of the last change."""
-    return (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
+def _parts(folder: Path, name: str, options: ReadOptions) -> list[FolderPart]:
+    """The start of every part is read first, so that one which disagrees is refused before any work is done."""
+    entries = entries_of(folder, name)
+    files = [SharedFile.of(str(Path(name, *each.steps)), folder.joinpath(*each.steps)) for each in entries]
 
+    def layouts() -> Iterator[Layout]:
+        for file, entry in zip(files, entries, strict=True):
+            with file_sheet(file, replace(options, sheet=None)) as sheet:
+                yield layout_of(sheet, entry.partition)
 
-def _same_file(shared: SharedFile) -> Path:
-    if _version(shared.path) != shared.version:
-        cause = f"a worker does not find the same file at {shared.path}."
-        raise InputError(cause, shared.name, "Put it on a disk that all the machines share, under one path.")
-    return shared.path
-
-
-def _seekable(file: BinaryIO, content: Iterator[bytes]) -> BinaryIO:
-    """Parquet is read from its end, so piped or gzipped Parquet has to be held whole."""
-    if file.seekable():
-        position = file.tell()
-        file.seek(0)
-        if file.read(4) == b"PAR1":
-            return file
-        file.seek(position)
-    return io.BytesIO(b"".join(content))
+    layout = reduce(joined, layouts())
+    return [FolderPart(file, entry.partition, layout) for file, entry in zip(files, entries, strict=True)]

@@ -1,4 +1,4 @@
-"""What CSV and ARFF share: blocks of lines, which are split into cells side by side."""
+"""What CSV, ARFF and JSON Lines share: blocks of lines, which are split into cells side by side."""
 
 import csv
 import io

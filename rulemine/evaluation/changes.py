@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulemine.applying.reading import open_rows
+from rulemine.data.places import NOWHERE, Places
 from rulemine.data.schema import ReadOptions
 from rulemine.data.sheet import Batch, line_numbers
 from rulemine.data.sources import Data, rereadable
@@ -28,6 +29,7 @@ class Answers(NamedTuple):
     """Places among its possible predictions. The last one, also written -1, is for no prediction."""
     figures: Floats
     """Shape (rows, classes), or (rows, 1) for a number, or (rows, 0)."""
+    places: Places = NOWHERE
 
 
 def count_changes(files: Files, data: Data, options: ReadOptions) -> Changes:
@@ -41,7 +43,7 @@ def count_changes(files: Files, data: Data, options: ReadOptions) -> Changes:
         distances = np.abs(old.figures - new.figures)[:, 0]
         distances[distances <= number_noise(*files)] = 0
         changed = (distances > 0) | (np.isnan(old.figures) != np.isnan(new.figures))[:, 0]
-        return Changes(len(changed), int(np.count_nonzero(changed)), Counter(), _movement(distances, old.lines))
+        return Changes(len(changed), int(np.count_nonzero(changed)), Counter(), _movement(distances, old))
     pairs = _changed_pairs(_names(files), old.choices, new.choices)
     return Changes(len(old.lines), pairs.total(), pairs, _movement_of_probabilities(files, old, new))
 
@@ -58,7 +60,8 @@ def _answers(rules: RuleSet, data: Data, options: ReadOptions, by_violation: boo
         return Answers(lines, choices, np.zeros((table.rows, 0)))
 
     with open_rows(rules, rules.columns if by_violation else rules.body_columns, data, options) as rows:
-        return Answers(*map(np.concatenate, zip(*rows.tables(of_batch), strict=True)))
+        lines, choices, figures, _ = zip(*rows.tables(of_batch), strict=True)
+        return Answers(np.concatenate(lines), np.concatenate(choices), np.concatenate(figures), rows.sheet.places)
 
 
 def _violating(rules: RuleSet, table: Table) -> Indices:
@@ -97,15 +100,15 @@ def _movement_of_probabilities(files: Files, old: Answers, new: Answers) -> Move
         return None
     before, after = old.figures[:, [*map(old_keys.index, shared)]], new.figures[:, [*map(new_keys.index, shared)]]
     distances = np.where(np.isclose(before, after, rtol=SAME_PROBABILITY, atol=0), 0, np.abs(before - after))
-    return _movement(distances.max(axis=1), old.lines)
+    return _movement(distances.max(axis=1), old)
 
 
-def _movement(distances: Floats, lines: Indices) -> Movement | None:
+def _movement(distances: Floats, answers: Answers) -> Movement | None:
     """A distance is NaN where a model gives no number."""
     if np.isnan(distances).all():
         return None
     furthest = np.nanargmax(distances)
     moved = int(np.count_nonzero(distances > 0))
-    return Movement(
-        moved, float(np.nanmean(distances)), float(distances[furthest]), int(lines[furthest]) if moved else None
-    )
+    file, line = answers.places.locate(answers.lines[furthest]) if moved else (None, None)
+    part = file if len(answers.places.files) > 1 else None
+    return Movement(moved, float(np.nanmean(distances)), float(distances[furthest]), line, part)

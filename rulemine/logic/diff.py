@@ -3,13 +3,16 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from rulemine.data.spelling import fold
+from rulemine.display import Displayed
 from rulemine.errors import InputError
 from rulemine.logic.answers import Answer, class_key
+from rulemine.logic.gates import Point
 from rulemine.logic.model_diff import Difference, TooManyWays, model_difference
-from rulemine.logic.solver import TRUE
+from rulemine.logic.points import PointFinder
 from rulemine.logic.theory import Theory
 from rulemine.rules.model import Assertion, Condition, Model, Rule, RuleSet
 
@@ -28,6 +31,8 @@ class Movement(NamedTuple):
     largest: float
     line: int | None
     """Of the row that moves most."""
+    file: str | None = None
+    """The part of a folder with that line."""
 
 
 class Changes(NamedTuple):
@@ -41,7 +46,10 @@ class Changes(NamedTuple):
     movement: Movement | None
 
 
-class Comparison(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Comparison(Displayed):
+    VIEW = "of_diff"
+
     files: Files
     difference: Difference | None
     is_complete: bool = True
@@ -129,27 +137,29 @@ def diff(old: RuleSet, new: RuleSet) -> Difference | None:
     """Of two files whose rules only say that a head is true."""
     theory = Theory(old.without_assertions(), new.without_assertions())
     contracts = are_contracts(old, new)
-    events = [_violations(theory, rules) if contracts else theory.deciding(rules) for rules in (old, new)]
+    events = [_events(theory, rules, contracts) for rules in (old, new)]
     ways: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for side, rules in enumerate((old, new)):
         for rule, literal in events[side]:
             ways["violation" if contracts else outcome(rule.head, rules)][side].append(literal)
     columns = list(theory.specs if contracts else dict.fromkeys([*old.body_columns, *new.body_columns]))
+    finder = PointFinder(theory)
     for before, after in ways.values():
         first, second = theory.any_of(before), theory.any_of(after)
-        if (row := theory.example(theory.choice(first, -second, second), columns=columns)) is not None:
-            return Difference(row, [_first_true(theory, side) for side in events])
+        if point := theory.example(theory.choice(first, -second, second), columns=columns, finder=finder):
+            return Difference(theory.row(point, columns), [_first_true(point, side) for side in events])
     return None
 
 
-def _first_true(theory: Theory, events: list[tuple[Rule, int]]) -> Answer:
-    true = (Answer([place], rule.head) for place, (rule, literal) in enumerate(events) if theory.is_true(literal))
+def _first_true(point: Point, events: list[tuple[Rule, int]]) -> Answer:
+    true = (Answer([place], rule.head) for place, (rule, literal) in enumerate(events) if point.is_true(literal))
     return next(true, Answer([], None))
 
 
-def _violations(theory: Theory, rules: RuleSet) -> list[tuple[Rule, int]]:
-    violations = []
-    for rule, reached in zip(rules.with_default, theory.reaching(rules), strict=False):
-        scope = reached if rules.ordered or rule is rules.default else TRUE
-        violations.append((rule, theory.violated(rules, rule, theory.all_of([scope, *theory.body(rules, rule.body)]))))
-    return violations
+def _events(theory: Theory, rules: RuleSet, is_contract: bool) -> list[tuple[Rule, int]]:
+    """Each rule, with the literal which says that it decides the row, or in a contract that the row violates it."""
+    covers, events = theory.covers(rules), []
+    for rule, cover, decides in zip(rules.with_default, covers, theory.deciding(covers), strict=True):
+        applies = decides if rules.ordered or rule is rules.default else cover
+        events.append((rule, theory.violated(rules, rule, applies) if is_contract else decides))
+    return events

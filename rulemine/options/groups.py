@@ -26,6 +26,9 @@ class Reading(ColumnSettings):
     where: str | None = option(
         Takes.TEXT, "Keep only the rows on which this SQL is true, such as \"month = 7 AND origin = 'JFK'\".", "SQL"
     )
+    sheet: Name | None = option(
+        Takes.NAME, "The sheet of a workbook, by name or number. Default: the one that holds data.", "NAME"
+    )
     separator: str | None = option(
         Takes.TEXT, "What stands between cells, such as ';' or tab. Default: guessed.", "CHAR"
     )

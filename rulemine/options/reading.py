@@ -23,6 +23,7 @@ def read_options(given: Mapping[str, Any]) -> ReadOptions:
         separator=_separator(reading.separator),
         header=reading.header,
         header_line=reading.header_line,
+        sheet=None if reading.sheet is None else str(reading.sheet),
         where=reading.where,
         weights=None if columns.weights is None else str(columns.weights),
         ignore=tuple(map(str, columns.ignore)),

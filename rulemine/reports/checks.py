@@ -46,7 +46,8 @@ def _cells_text(example: Example) -> str:
         return "the record is empty"
     cells = [f"{quote(name)} = {'(missing)' if cell is None else cell}" for name, cell in example.cells.items()]
     if example.repeats_line is not None:
-        cells.append(f"{'' if cells else 'the same '}as on line {example.repeats_line}")
+        of_part = f" of {example.repeats_file}" if example.repeats_file else ""
+        cells.append(f"{'' if cells else 'the same '}as on line {example.repeats_line}{of_part}")
     return ", ".join(cells) or "this row"
 
 

@@ -15,7 +15,7 @@ from rulemine.rules.tokens import quote
 from rulemine.rules.writing import prediction_text, rule_text, value_text
 
 
-def _row_text(row: Row) -> str:
+def row_text(row: Row) -> str:
     cells = (
         f"{quote(name)} IS MISSING" if cell is None else f"{quote(name)} = {value_text(cell)}"
         for name, cell in row.items()
@@ -33,7 +33,7 @@ def lint_lines(rules: RuleSet, findings: list[Finding]) -> Iterator[str]:
         place = f"{rules.source}:{line}" if line else rules.source
         yield f"{place}: {rules.name_of(finding.place)}: {finding.kind}: {finding.message}"
         if finding.example:
-            yield f"    such as {_row_text(finding.example)}"
+            yield f"    such as {row_text(finding.example)}"
     if rules.assertions:
         yield f"Logic cannot reason about ASSERT or UNIQUE, so only their form is checked: {_assertion_places(rules)}."
     analysed = plural(len(rules.rules), "IF/THEN rule" if rules.assertions else "rule")
@@ -77,17 +77,17 @@ def lint_json(rules: RuleSet, findings: list[Finding]) -> Json:
 
 
 def diff_blocks(comparison: Comparison) -> Iterator[Grid | str]:
-    files, difference, is_complete, changes = comparison
+    files, difference, changes = comparison.files, comparison.difference, comparison.changes
     with_probabilities = [rules.source for rules in files if rules.classes]
     has_assertions = any(rules.assertions for rules in files)
     if difference:
         yield f"The {'IF/THEN rules' if has_assertions else 'files'} differ, for example on this row:"
-        yield f"  {_row_text(difference.row)}"
+        yield f"  {row_text(difference.row)}"
         for rules, answer in zip(files, difference.answers, strict=True):
             yield from _answer_lines(rules, answer, are_contracts(*files))
-    elif not is_complete and comparison.same is None:
+    elif not comparison.is_complete and comparison.same is None:
         yield "The files agree on this data. A sum has too many cases to prove that they do on every row."
-    elif not is_complete:
+    elif not comparison.is_complete:
         yield "The files differ."
     elif has_assertions:
         yield "The same rows violate the IF/THEN rules of both files."
@@ -140,15 +140,16 @@ def _change_blocks(changes: Changes, is_numeric: bool) -> Iterator[Grid | str]:
     rows: Rows = [[old, new, Count(count)] for (old, new), count in changes.pairs.most_common()]
     yield Grid(["old", "new", "rows"], rows, title).head(SHOWN_RULES, "--format json has them all.") if rows else title
     if (movement := changes.movement) and movement.moved:
+        of_part = f" of {movement.file}" if movement.file else ""
         subject = "The number moves" if is_numeric else "Probabilities move"
         yield (
             f"{subject} on {plural(movement.moved, 'row')}: by {movement.mean:.6g} on average over the file, "
-            f"and most by {movement.largest:.6g}, on line {movement.line}."
+            f"and most by {movement.largest:.6g}, on line {movement.line}{of_part}."
         )
 
 
 def diff_json(comparison: Comparison) -> Json:
-    files, difference, _, changes = comparison
+    files, difference, changes = comparison.files, comparison.difference, comparison.changes
     document: Json = {"format": "rulemine-diff", "version": 1, "same": comparison.same}
     if difference:
         document["row"] = _row_json(difference.row)

@@ -85,10 +85,8 @@ class PredictionWriter:
             names.append("file")
             columns.append(self._encoder("file")(decisions.source))
         for name, cells in decisions.kept.items():
-            while name in names:
-                name = f"input_{name}"
-            names.append(name)
-            columns.append(encoded(cells, self._encoder(name)))
+            names.append(unused_name(name, names))
+            columns.append(encoded(cells, self._encoder(names[-1])))
         rows = pc.binary_join_element_wise(*columns, self._separator)
         rows = pc.ascii_rtrim(rows, " ") if self.format == "text" else rows
         return Chunk(
@@ -104,9 +102,7 @@ class PredictionWriter:
             elif chunk.names == names:
                 yield chunk.content
             else:
-                raise InputError(
-                    "its columns differ from the first file's.", chunk.source, "Name the cells with --keep."
-                )
+                raise other_columns(chunk.source)
         if self.format == "json":
             yield b"\n]\n"
 
@@ -116,6 +112,16 @@ class PredictionWriter:
             if self.format == "json"
             else self._separator.join(self._encoder(name)(name) for name in names).rstrip() + "\n"
         )
+
+
+def unused_name(name: str, names: list[str]) -> str:
+    while name in names:
+        name = f"input_{name}"
+    return name
+
+
+def other_columns(source: str) -> InputError:
+    return InputError("its columns differ from the first file's.", source, "Name the cells with --keep.")
 
 
 def violations_header(columns: list[str]) -> bytes:
@@ -128,11 +134,14 @@ def violation_rows(rules: RuleSet, columns: list[str], batch: Totals) -> bytes:
     groups += [(each.gate, each.lines, {str(each.column): each.cells}) for each in batch.faults if len(each.lines)]
     if not groups:
         return b""
+    places = batch.examples[0].places if batch.examples else next(x.places for x in batch.faults if len(x.lines))
     rows = []
     for rule, lines, known in groups:
         cells = ["" if known.get(name) is None else encoded(known[name], csv_cell) for name in columns]
-        numbers = pa.array(lines).cast(pa.string())
-        rows.append(pc.binary_join_element_wise(csv_cell(batch.source), numbers, rule, *cells, ","))
+        parts, numbers = places.locate_all(lines)
+        used, positions = np.unique(parts, return_inverse=True)
+        files = pa.array([csv_cell(places.files[part]) for part in used]).take(positions)
+        rows.append(pc.binary_join_element_wise(files, pa.array(numbers).cast(pa.string()), rule, *cells, ","))
     order = np.argsort(np.concatenate([lines for _, lines, _ in groups]), kind="stable")
     return _content(pa.concat_arrays(rows).take(order), "\n")
 
