@@ -73,7 +73,7 @@ def rulemine() -> None:
     \b
     Examples:
       rulemine learn data.csv --target churned --output model.rules
-      rulemine evaluate data.csv --target churned --output report.html
+      rulemine learn data.csv --target churned --additive --output report.html
       rulemine predict model.rules new.csv
       rulemine mine data.csv --target price
       rulemine mine good.csv --all-targets --output contract.rules
