@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from rulemine.errors import InputError, RuleError
-from rulemine.expressions import sandbox
+from rulemine.expressions import sandbox, tree
 from rulemine.expressions.evaluation import Condition
 from rulemine.expressions.spool import Spool
 from rulemine.expressions.syntax import to_sql
@@ -58,9 +58,16 @@ class Conditions:
         return results or {number: _caught(each.on, cells, place_of_row) for number, each in conditions.items()}
 
     def on_file(self, spool: Spool) -> Mapping[int, Verdict | InputError]:
+        # With one DISTINCT in a query, DuckDB holds all of that query's columns in memory. So those go alone.
+        streaming = [
+            number
+            for number, each in self.conditions.items()
+            if not any(map(tree.is_distinct, tree.walk(each.expression.root)))
+        ]
+        known: dict[int, Verdict] = {}
         with suppress(sandbox.QueryError, sandbox.LimitReached):
-            return self._verdicts(list(self.conditions), spool) if self.conditions else {}
-        return {number: self._verdict_alone(number, spool) for number in self.conditions}
+            known = self._verdicts(streaming, spool) if streaming else {}
+        return {number: known.get(number) or self._verdict_alone(number, spool) for number in self.conditions}
 
     def _verdict_alone(self, number: int, spool: Spool) -> Verdict | InputError:
         condition = self.conditions[number]
