@@ -84,6 +84,9 @@ class _Sink(io.RawIOBase):
     def __init__(self) -> None:
         self.written: list[bytes] = []
 
+    def writable(self) -> bool:
+        return True
+
     def write(self, content: bytes) -> int:  # type: ignore[override]
         self.written.append(bytes(content))
         return len(content)
