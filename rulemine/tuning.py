@@ -41,6 +41,10 @@ MOST_DAMPING, DAMPING_RANGE = 0.3, 300.0
 
 COVERING_RULES = 32
 """Covering starts a list with about so many rules. The optimiser adds further ones faster."""
+STARTING_PRICE, STARTING_FAILURES = 0.1, 4
+"""In the second start, rules cost this share of their price, and a class ends after so many fruitless tries."""
+STARTING_PURITY = 3
+"""Its mistakes count so many times, since pure rules are a better start than wide ones where the concept is exact."""
 LARGE_CLASS = 0.1
 """Where the largest class has less than this share, it hardly matters which class is the default."""
 STARTING_PASSES, SHAPING_PASSES, FINISHING_PASSES, TAUGHT_PASSES = 1, 1, 2, 3

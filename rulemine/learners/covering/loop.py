@@ -32,11 +32,9 @@ class Covering:
         """Of the rows that no rule has taken."""
         self.entries: list[Entry] = []
 
-    def learn(self, largest_first: bool = False) -> Listing:
+    def learn(self) -> Listing:
         problem, unordered = self.problem, self.settings.unordered
         heads = sorted(problem.heads, key=lambda head: problem.totals[head])
-        if largest_first:
-            heads.reverse()
         if self.settings.recipe.best_first and not unordered:
             self._best_of_any_class(heads)
         else:

@@ -71,6 +71,10 @@ class Optimizer:
         self.propose()
         self.sweep(self._tries())
 
+    def append_rule(self, head: int, answer: Floats) -> bool:
+        """Try a new rule at the end of the list."""
+        return self._has_time() and self._settle(Entry(NO_BODY, head), answer, len(self.rules), tries=1, grows=True)
+
     def propose(self) -> None:
         """Try new rules where the loss is largest: just above the rule there, or on top."""
         rules, classes = self.rules, self.problem.classes

@@ -10,9 +10,9 @@ import numpy as np
 
 from rulemine import tuning
 from rulemine.learners.budgets import fit_budgets
-from rulemine.learners.covering.loop import Covering
 from rulemine.learners.decision_list.optimizer import Optimizer
 from rulemine.learners.decision_list.passes import improve, keep_limits
+from rulemine.learners.decision_list.starts import starts
 from rulemine.learners.decision_list.teacher import teach
 from rulemine.learners.problem import Listing
 from rulemine.learners.task import Task
@@ -56,26 +56,16 @@ def final_list(task: Task, optimizer: Optimizer) -> Listing:
 
 
 def _shaped_on_sample(task: Task, objective: Objective[Mistakes], searcher: Searcher) -> Optimizer:
-    """Covering starts two lists, since no small change can find out which class is best left to the default."""
     sample, settings = task.problem.sample(tuning.SEARCH_ROWS).merged(), task.settings
-    rules_per_class = max(1, tuning.COVERING_RULES // sample.classes)
-    has_choice = (
-        sample.rest is None
-        and not settings.recipe.best_first
-        and sample.totals.max() > tuning.LARGE_CLASS * sample.weight
-    )
-    starts = [
-        Covering(sample, objective, searcher, settings, rules_per_class).learn(largest_first)
-        for largest_first in ([False, True] if has_choice else [False])
-    ]
+    ways = starts(sample, objective, searcher, settings)
 
     def started(number: int) -> Optimizer:
         random = np.random.default_rng([settings.seed, number])
-        optimizer = Optimizer(sample, objective, starts[number], random, settings.deadline)
+        optimizer = Optimizer(sample, objective, ways[number](), random, settings.deadline)
         improve(optimizer, tuning.STARTING_PASSES, jobs=1)
         return optimizer
 
-    optimizers = list(in_threads(started, range(len(starts)), settings.jobs))
+    optimizers = list(in_threads(started, range(len(ways)), settings.jobs))
     lowest_price = min((each.price for each in optimizers), key=lambda price: price.per_bit.max())
     best = min(optimizers, key=lambda each: each.cost(lowest_price))
     improve(best, tuning.SHAPING_PASSES, settings.jobs)
