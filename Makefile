@@ -13,8 +13,9 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest -q -n 2 -rs
 
-# Renews the tables and the command output in the README and docs/.
+# Renews the tables and the command output in the README and docs/, and the stubs of the API.
 docs: .venv/installed
+	$(BIN)/python tools/stubs.py
 	$(BIN)/python docs/refresh.py
 
 # DATA names a folder of CSV or ARFF files to measure, in place of generated ones.

@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rulemine.errors import InputError, unknown
+from rulemine.errors import InputError, check_number, unknown
 from rulemine.options import commands, groups
 from rulemine.options.declaration import refuse, takes
 from rulemine.options.reading import declared_columns, read_options
@@ -29,12 +29,14 @@ if TYPE_CHECKING:
     from rulemine.data.sheet import T
     from rulemine.data.sources import Data
     from rulemine.data.table import Table
-    from rulemine.evaluation.funnels import Funnels
     from rulemine.evaluation.trials import Evaluation
     from rulemine.learners.settings import Settings
     from rulemine.learners.survey import Surveys
     from rulemine.logic.diff import Comparison
     from rulemine.logic.lint import Findings
+    from rulemine.logic.proof import Proof
+    from rulemine.reports.documents import HtmlReport, Picture
+    from rulemine.scores.listing import Scores
 
 Rules = RuleSet | str | Path
 LANGUAGES = ("sql", "python", "pmml")
@@ -50,7 +52,7 @@ class Learned(NamedTuple):
 
 @takes(commands.Learning)
 def learn(data: Data, **options: Any) -> RuleSet:
-    """Learn a short list of rules that decides every row."""
+    """Learn short rules that predict a class, a risk or a number."""
     return learning(data, **options).rules
 
 
@@ -100,7 +102,7 @@ def mining(data: Data | Sequence[Data], **options: Any) -> Learned:
 
 
 @takes(commands.Surveying)
-def features(data: Data, **options: Any) -> Surveys:
+def list_features(data: Data, **options: Any) -> Surveys:
     """Run the feature stage alone, for each class against the rest."""
     from rulemine.learners.survey import survey
     from rulemine.learners.training import read_training
@@ -114,6 +116,16 @@ def read(data: Data, **options: Any) -> Table:
     from rulemine.learners.training import read_training
 
     return read_training(data, options)[0]
+
+
+@takes(commands.Inspecting)
+def init(data: Data, **options: Any) -> dict[str, Any]:
+    """The `target` and the `columns` as they are read, to be edited and passed to `learn` as its options."""
+    from rulemine.data.schema import settings_of
+
+    table = read(data, **options)
+    columns = {name: settings_of(spec) for name, spec in table.specs.items() if name != table.target}
+    return {**options, "target": table.target, "columns": {**options.get("columns", {}), **columns}}
 
 
 @takes(commands.Evaluating)
@@ -137,11 +149,14 @@ def evaluate(data: Data, **options: Any) -> Evaluation:
 @takes(commands.Predicting)
 def predict(rules: Rules, data: Data, **options: Any) -> pa.Table:
     """For each record its `prediction`, the `rule` that decided it, and that rule's `confidence`."""
+    from rulemine.applying.one_row import predict_one_row
     from rulemine.applying.prediction import as_table, predict_file
     from rulemine.data.schema import EmptyRecords
     from rulemine.spreading import over_files
 
     model = loaded(rules, options)
+    if not options and (answer := predict_one_row(model, data)) is not None:
+        return answer
     # The result is matched to the table by position, so even an empty record keeps its row.
     reading = replace(read_options(options), empty_records=EmptyRecords.KEEP)
     with over_files(partial(predict_file, model, reading, (), _same), [data], options.get("scheduler")) as files:
@@ -192,14 +207,6 @@ def check_in_batches(
         return judge(rules, files, gates, baseline, record)
 
 
-@takes(commands.Applying)
-def funnels(rules: Rules, data: Data, **options: Any) -> Funnels:
-    """How each rule narrows the rows down, condition by condition."""
-    from rulemine.evaluation.funnels import funnels_of_file
-
-    return funnels_of_file(loaded(rules, options), data, read_options(options))
-
-
 @takes(commands.Loading)
 def lint(rules: Rules, **options: Any) -> Findings:
     """Find faults in rules, by logic alone."""
@@ -222,7 +229,7 @@ def diff(old: Rules, new: Rules, data: Data | None = None, **options: Any) -> Co
 
     from rulemine.evaluation.changes import count_changes
 
-    return comparison._replace(changes=count_changes(comparison.files, data, read_options(options)))
+    return replace(comparison, changes=count_changes(comparison.files, data, read_options(options)))
 
 
 @takes(commands.Exporting)
@@ -244,6 +251,124 @@ def export(rules: Rules, to: str, **options: Any) -> str:
     model.require_target()
     write = getattr(import_module(f"rulemine.exports.{to}"), f"to_{to}")
     return str(write(model, options.get("dialect"), options.get("probability")) if to == "sql" else write(model))
+
+
+@takes(commands.Learning)
+def learn_report(data: Data, **options: Any) -> HtmlReport[RuleSet]:
+    """`learn`, with its HTML page."""
+    return _rules_report(partial(learning, data, **options))
+
+
+@takes(commands.Mining)
+def mine_report(data: Data | Sequence[Data], **options: Any) -> HtmlReport[RuleSet]:
+    """`mine`, with its HTML page."""
+    return _rules_report(partial(mining, data, **options))
+
+
+def _rules_report(find: Callable[[], Learned]) -> HtmlReport[RuleSet]:
+    from rulemine.notices import collecting
+    from rulemine.reports.documents import HtmlReport
+    from rulemine.reports.pages import rules_page
+
+    with collecting() as warnings:
+        rules, table, settings = find()
+    return HtmlReport(rules_page(rules, table, settings, warnings), rules)
+
+
+@takes(commands.Evaluating)
+def evaluate_report(data: Data, **options: Any) -> HtmlReport[Evaluation]:
+    """`evaluate`, with its HTML page."""
+    from rulemine.data.sources import name_of
+    from rulemine.reports.documents import HtmlReport
+    from rulemine.reports.pages import evaluation_page
+
+    evaluation = evaluate(data, **options)
+    return HtmlReport(evaluation_page(evaluation, name_of(data)), evaluation)
+
+
+@takes(commands.Checking)
+def check_report(rules: Rules, *data: Data, **options: Any) -> HtmlReport[Report]:
+    """`check`, with its HTML page."""
+    from rulemine.data.sources import rereadable
+    from rulemine.reports.contract_pages import check_page
+    from rulemine.reports.documents import HtmlReport
+
+    # The page looks at the data a second time.
+    model, sources = loaded(rules, options), [*map(rereadable, data)]
+    report = check(model, *sources, **options)
+    return HtmlReport(check_page(report, model, sources, read_options(options)), report)
+
+
+def prove(formula: str, *, given: str | Sequence[str] = (), steps: bool = False) -> Proof:
+    """Decide whether a formula follows from those `given`. The result is true if it does."""
+    from rulemine.logic.proof import prove
+
+    return prove(formula, _several(given), steps)
+
+
+def list_scores(
+    counts: Sequence[float] | str | None = None,
+    *,
+    score: str | Sequence[str] = (),
+    length: int | None = None,
+    features: int | None = None,
+) -> Scores:
+    """Define the scores, or evaluate them on the `counts` (p, n, P, N) of a rule."""
+    from rulemine.scores import listing
+
+    sizes = _given(length=length, features=features)
+    if counts is None:
+        refuse(_given(score=score or None, **sizes), ["score", *sizes], "without --counts")
+        return listing.definitions()
+    for name, size in sizes.items():
+        check_number(name, size, int(name == "features"), groups.MOST, whole=True)
+    return listing.evaluated(counts, _several(score), **sizes)
+
+
+@takes(commands.Applying)
+def plot(
+    rules: Rules | None = None,
+    data: Data | None = None,
+    *,
+    score: str | Sequence[str] = (),
+    totals: tuple[int, int] | None = None,
+    positive: object = None,
+    rule: int | None = None,
+    curves: bool = False,
+    evaluation: Evaluation | str | Path | None = None,
+    frontier: Evaluation | str | Path | None = None,
+    format: str = "svg",
+    **options: Any,
+) -> Picture:
+    """Draw `rules` on `data`, the isometrics of a `score`, or the curves or the `frontier` of an `evaluation`."""
+    from rulemine.reports import pictures
+    from rulemine.reports.documents import PICTURE_TYPES, Picture
+
+    if format not in PICTURE_TYPES:
+        raise unknown("format", format, PICTURE_TYPES, "plot")
+    label = None if positive is None else str(positive)
+    options |= _given(score=_several(score) or None, totals=totals, positive=label, rule=rule, curves=curves or None)
+    pictures.check_numbers(options)
+    if frontier and evaluation:
+        raise InputError("a picture shows one or the other.", "--frontier and --evaluation", "Leave one out.")
+    if report := frontier or evaluation:
+        unused = options | _given(rules=rules, data=data)
+        refuse(unused, unused, "with --frontier" if frontier else "with --evaluation")
+        return Picture((pictures.of_frontier if frontier else pictures.of_evaluation)(report, format), format)
+    if rules is not None and data is not None:
+        return Picture(pictures.of_rules(loaded(rules, options), data, options, format), format)
+    if "score" in options and rules is None and data is None:
+        return Picture(pictures.of_scores(options, format), format)
+    fix = "Give both RULES and DATA, or --score, --evaluation or --frontier."
+    raise InputError("there is nothing to draw.", "plot", fix)
+
+
+def _given(**arguments: Any) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def _several(texts: str | Sequence[str]) -> tuple[str, ...]:
+    return (texts,) if isinstance(texts, str) else tuple(texts)
 
 
 def loaded(rules: Rules, options: dict[str, Any]) -> RuleSet:

@@ -29,11 +29,12 @@ def features(data: str, top: int, format: str | None, output: str | None, **flag
     from rulemine.reports.grid import to_csv
 
     destination = Destination(output, format)
-    found, specs = invocation.call(api.features, data, **flags)
+    result = invocation.call(api.list_features, data, **flags)
+    found, specs = result.by_class, result.columns
     match destination.format:
         case "json":
             destination.write_json(surveys.to_json(found, specs))
         case "csv":
             destination.write_data(to_csv(surveys.table(found, specs)))
         case _:
-            destination.show(surveys.blocks(found, specs, top))
+            destination.show(surveys.blocks(found, specs, top, "--top or --format csv shows them."))

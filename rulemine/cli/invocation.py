@@ -1,6 +1,6 @@
 """What commands need from the call that is running: its options and its exit status."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
@@ -38,13 +38,6 @@ def chosen(flags: dict[str, Any]) -> dict[str, Any]:
 
 def _is_typed(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
-
-
-def refuse(names: Collection[str], when: str) -> None:
-    """For the flags that only the command line has."""
-    for parameter in click.get_current_context().command.params:
-        if parameter.name in names and _is_typed(str(parameter.name)):
-            raise NotApplicable(str(parameter.name), parameter.opts[0], when)
 
 
 def finish(succeeded: bool) -> None:

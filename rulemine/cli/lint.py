@@ -27,7 +27,7 @@ def lint(rules: str, format: str | None, output: str | None, **flags: Any) -> No
     destination = Destination(output, format)
     findings = invocation.call(api.lint, rules, **flags)
     if destination.format == "json":
-        destination.write_json(lint_json(*findings))
+        destination.write_json(lint_json(findings.rules, findings.faults))
     else:
-        destination.show(lint_lines(*findings))
+        destination.show(lint_lines(findings.rules, findings.faults))
     invocation.finish(not findings.faults)

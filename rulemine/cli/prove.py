@@ -22,18 +22,14 @@ def prove(formula: str, given: tuple[str, ...], steps: bool, format: str | None,
       rulemine prove --given 'p -> q' --given 'q -> r' 'p -> r'
       rulemine prove 'not (p and q) <-> not p or not q' --steps
     """
-    from rulemine.logic.formulas import normal_form_steps, parse_formula
-    from rulemine.logic.solver import counterexample
+    from rulemine import api
     from rulemine.reports.proofs import proof_blocks
 
     destination = Destination(output, format)
-    claim = parse_formula(formula, "the formula")
-    premises = [parse_formula(each, "--given") for each in given]
-    against = counterexample(claim, premises)
-    rewritten = normal_form_steps(claim) if steps else None
+    proof = api.prove(formula, given=given, steps=steps)
     if destination.format == "json":
-        shown = [{"step": name, "formula": str(result)} for name, result in rewritten or ()]
-        destination.write_json({"follows": against is None, "counterexample": against, "steps": shown})
+        shown = [{"step": name, "formula": str(result)} for name, result in proof.steps or ()]
+        destination.write_json({"follows": proof.follows, "counterexample": proof.counterexample, "steps": shown})
     else:
-        destination.show(proof_blocks(claim, premises, against, rewritten))
-    invocation.finish(against is None)
+        destination.show(proof_blocks(proof))
+    invocation.finish(proof.follows)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from rulemine.applying.probabilities import probabilities_by_counts
 from rulemine.data.table import Floats
 from rulemine.evaluation.forecasts import Forecasts
 from rulemine.evaluation.funnels import Funnels
@@ -72,17 +73,9 @@ class Trial:
         return Forecasts.of(names, np.array([list(self.shares.values())]), _weights(cells, 1, names))
 
     def _probabilities_by_counts(self) -> Floats:
-        """Shape (rules + 1, classes). The last is for the rows that no rule covers, which get the classes' shares.
-
-        A rule's own class gets its confidence, and the others divide the rest as they divide all the rows.
-        """
-        rules, place = self.model.with_default, {name: at for at, name in enumerate(self.class_names)}
-        shares = np.array([self.shares.get(name, 0) for name in place])
-        is_own = np.arange(len(place)) == np.array([[place[prediction_text(rule.head)]] for rule in rules])
-        others = np.where(is_own, 0, shares)
-        rest = others.sum(axis=1, keepdims=True)
-        confidences = np.array([[rule.known_counts.confidence] for rule in rules])
-        return np.vstack([np.where(is_own, confidences, (1 - confidences) * others / np.where(rest, rest, 1)), shares])
+        place = {name: at for at, name in enumerate(self.class_names)}
+        own_classes = [place[prediction_text(rule.head)] for rule in self.model.with_default]
+        return probabilities_by_counts(self.model, own_classes, np.array([self.shares.get(name, 0) for name in place]))
 
 
 def _weights(cells: Mapping[tuple[int, str], float], groups: int, names: list[str]) -> Floats:

@@ -11,7 +11,7 @@ from functools import partial, reduce
 from itertools import product
 from operator import add
 from statistics import mean
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from rulemine import progress
 from rulemine.data.schema import ReadOptions, find_name
 from rulemine.data.sources import Data, open_sheet, rereadable
 from rulemine.data.table import Floats, Table
+from rulemine.display import Displayed
 from rulemine.errors import InputError
 from rulemine.evaluation import folds as folding
 from rulemine.evaluation.confusion import Confusion
@@ -74,7 +75,10 @@ class Result:
         return float(mean(getattr(trial, figure) for trial in self.trials))
 
 
-class Evaluation(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Evaluation(Displayed):
+    VIEW = "of_evaluation"
+
     method: str
     results: list[Result]
 

@@ -18,16 +18,14 @@ from rulemine.learners.remarks import remark_on, saved_share
 from rulemine.learners.settings import Settings
 from rulemine.learners.task import Task, prepare
 from rulemine.learners.tiers.model import learn_tiers
+from rulemine.options.commands import OF_CLASSES, OF_COVERING
 from rulemine.options.declaration import refuse
 from rulemine.rules.model import Model, Rule, RuleSet
 
 log = logging.getLogger(__name__)
 
-OF_COVERING = ("preset", "unordered", "optimize", "search", "score", "refine", "budget", "trace")
-"""Options that only decisions have, since only they are started by covering."""
 SHAPING_DECISIONS = ("balance", "costs", "min_precision", "start", "simplicity")
 """With one of these, decisions that say little are what was asked for."""
-OF_CLASSES = ("positive", "risk", "balance", "costs", "min_precision", "max_coverage")
 
 
 def learn(table: Table, settings: Settings) -> RuleSet:

@@ -1,7 +1,7 @@
 """`features`: the feature stage alone, with what became of each feature."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from rulemine import progress
 from rulemine.data.schema import ColumnSpec
 from rulemine.data.table import Floats, Table
+from rulemine.display import Displayed
 from rulemine.features.stage import generate
 from rulemine.features.sufficiency import inseparable, small_sufficient_set
 from rulemine.kernels.bitsets import find_dominators
@@ -42,7 +43,10 @@ class Survey(NamedTuple):
     """Some pairs of row numbers, from 1. The set is sufficient if there are none."""
 
 
-class Surveys(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Surveys(Displayed):
+    VIEW = "of_features"
+
     by_class: list[Survey]
     columns: Mapping[str, ColumnSpec]
 

@@ -21,6 +21,10 @@ from rulemine.options.groups import (
     Tracing,
 )
 
+OF_COVERING = ("preset", "unordered", "optimize", "search", "score", "refine", "budget", "trace")
+"""Options that only decisions have, since only they are started by covering."""
+OF_CLASSES = ("positive", "risk", "balance", "costs", "min_precision", "max_coverage")
+
 
 class Inspecting(Target, Columns, Reading): ...
 

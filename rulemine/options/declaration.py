@@ -2,10 +2,10 @@
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
-from functools import wraps
+from functools import cache, wraps
 from inspect import Parameter
 from numbers import Integral, Real
 from typing import Any, Self, TypeVar, cast, dataclass_transform
@@ -16,6 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _FLAGS = {"positive": "--class", "costs": "--cost", "groups": "--column-group", "missing_values": "--missing-value"}
 """Those that are not spelled like their option."""
+OPTIONS_HEADING = "\n\nOptions, which are left to their defaults by None:"
 
 
 class Takes(Enum):
@@ -75,14 +76,22 @@ class Options:
         dataclass(kw_only=True, eq=False, repr=False)(cls)
 
     @classmethod
-    def names(cls) -> list[str]:
+    @cache
+    def names(cls) -> Sequence[str]:
         """In the order in which the groups are listed."""
         groups = [group for group in cls.__mro__ if issubclass(group, Options)]
-        own = {group: list(vars(group).get("__annotations__", ())) for group in groups}
-        return list(dict.fromkeys(name for group in groups for name in own[group]))
+        own = {group: list(inspect.get_annotations(group)) for group in groups}
+        return tuple(dict.fromkeys(name for group in groups for name in own[group]))
 
     @classmethod
-    def declarations(cls) -> dict[str, Declaration]:
+    def annotations(cls) -> dict[str, Any]:
+        """The type of each option, in the order of the names."""
+        types = {each.name: each.type for each in fields(cls)}
+        return {name: types[name] for name in cls.names()}
+
+    @classmethod
+    @cache
+    def declarations(cls) -> Mapping[str, Declaration]:
         """Of the options that have flags."""
         metadata = {each.name: each.metadata for each in fields(cls)}
         return {name: metadata[name][Declaration] for name in cls.names() if metadata[name]}
@@ -106,7 +115,7 @@ class Options:
 
 
 def takes(group: type[Options]) -> Callable[[Function], Function]:
-    """Check the `**options` of a function, and show them by name in its signature."""
+    """Check the `**options` of a function, and show them by name in its signature and its help."""
 
     def decorate(function: Function) -> Function:
         *arguments, _ = inspect.signature(function).parameters.values()
@@ -117,10 +126,12 @@ def takes(group: type[Options]) -> Callable[[Function], Function]:
             options = group.checked({name: value for name, value in named.items() if name not in own})
             return function(*positional, **{name: named[name] for name in own & named.keys()}, **options)
 
-        types = {each.name: each.type for each in fields(group)}
         keywords = [
-            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=types[name]) for name in group.names()
+            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+            for name, annotation in group.annotations().items()
         ]
+        helps = "".join(f"\n{name}: {declaration.help}" for name, declaration in group.declarations().items())
+        call.__doc__ = f"{inspect.getdoc(function) or ''}{OPTIONS_HEADING}{helps}"
         signature = inspect.signature(function).replace(parameters=[*arguments, *keywords])
         call.__signature__ = signature  # type: ignore[attr-defined]
         return cast(Function, call)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from rulemine.rules.writing import count_text
 
 Cell = str | int | float | bool | None
@@ -39,6 +41,9 @@ class Grid(NamedTuple):
         """With only the first rows, and a note that says where the others are."""
         hidden = len(self.rows) - count
         return self if hidden <= 0 else self._replace(rows=self.rows[:count], note=f"… and {hidden:,} more; {more}")
+
+    def to_arrow(self) -> pa.Table:
+        return pa.table([[row[place] for row in self.rows] for place in range(len(self.columns))], list(self.columns))
 
 
 def shown(cell: Cell) -> str:

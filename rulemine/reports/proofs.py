@@ -1,18 +1,17 @@
 """The result of `prove`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import product
 
-from rulemine.logic.formulas import Formula
+from rulemine.logic.proof import Proof
 from rulemine.reports.grid import Grid
 
 TABLE_NAMES = 4
 """The most propositions for which a truth table is shown."""
 
 
-def proof_blocks(
-    claim: Formula, given: Sequence[Formula], against: dict[str, bool] | None, steps: list[tuple[str, Formula]] | None
-) -> Iterator[Grid | str]:
+def proof_blocks(proof: Proof) -> Iterator[Grid | str]:
+    claim, given, against, steps = proof.claim, proof.premises, proof.counterexample, proof.steps
     names = sorted({name for formula in (*given, claim) for name in formula.names()})
     if 0 < len(names) <= TABLE_NAMES:
         rows = []

@@ -14,8 +14,8 @@ def _dominator(feature: Surveyed, specs: Specs) -> str | None:
     return condition_text(feature.dominator, specs) if feature.dominator else None
 
 
-def blocks(surveys: list[Survey], specs: Specs, shown: int) -> Iterator[Grid | str]:
-    more = "--top or --format csv shows them."
+def blocks(surveys: list[Survey], specs: Specs, shown: int, more: str) -> Iterator[Grid | str]:
+    """`more` says where the features beyond those shown are."""
     for survey in surveys:
         kept: Rows = [
             [condition_text(each.condition, specs), Count(each.p), Count(each.n)]

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rulemine.data.schema import ColumnSpec
+from rulemine.display import Displayed
 from rulemine.errors import InputError
 
 Value = str | float | datetime | timedelta
@@ -239,8 +240,10 @@ class Assertion:
 Statement = Rule | Assertion
 
 
-@dataclass(frozen=True)
-class RuleSet:
+@dataclass(frozen=True, repr=False)
+class RuleSet(Displayed):
+    VIEW = "of_rules"
+
     rules: tuple[Rule, ...]
     default: Rule | None = None
     """The closing ELSE, or the START of a sum: a rule with an empty body."""
