@@ -66,6 +66,11 @@ def test_a_column_that_is_also_in_the_files_is_one_column():
     assert cells(path) == {"size": ["1"], "kind": ["small"]}
 
 
+def test_each_part_may_have_a_title_of_its_own_length():
+    path = folder({"a.csv": "Sizes\n\n" + ROW + "2,small\n", "b.csv": "Sizes\nof April\n\n" + ROW + "3,small\n"})
+    assert cells(path)["size"] == ["1", "2", "1", "3"]
+
+
 def test_a_later_part_shows_the_order_of_day_and_month():
     path = folder({"1.csv": "day,y\n03/04/2024,a\n", "2.csv": "day,y\n25/03/2024,a\n"})
     rules = write("r.rules", "IF day >= 2024-04-01 THEN y = late\nELSE y = early")

@@ -101,6 +101,12 @@ def test_a_bad_line_is_named_and_the_rest_is_checked(line, cause):
     assert (report["rows"], [each["line"] for each in report["rules"][0]["examples"]]) == (6, [8])
 
 
+def test_a_comment_at_the_top_does_not_make_it_csv():
+    assert "line 1: this line is not a JSON" in refusal(
+        "learn", write("t.jsonl", '# March\n{"size": 1, "kind": "a"}\n')
+    )
+
+
 def test_empty_records_mean_what_they_do_in_csv():
     path = lines({"size": 1, "kind": "small"}, {}, {"size": None, "kind": ""}, {"kind": "a"}, {"size": None}, {})
     rules = write("r.rules", SIZES)

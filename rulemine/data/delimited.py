@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulemine.data.arrays import is_blank
-from rulemine.data.header import find_header, warn_of_totals
+from rulemine.data.header import Header, warn_of_totals
 from rulemine.data.quotes import Quotes
 from rulemine.data.schema import EmptyRecords, ReadOptions
 from rulemine.data.sheet import Batch, Fault
@@ -24,8 +24,7 @@ _END = "\ue000end"
 
 
 class DelimitedSheet(TextSheet):
-    def __init__(self, source: str, first: Block, rest: Iterator[Block], options: ReadOptions) -> None:
-        header = find_header(first.text.decode(), source, options)
+    def __init__(self, source: str, header: Header, first: Block, rest: Iterator[Block], options: ReadOptions) -> None:
         super().__init__(source, header.column_names, {}, options)
         self.nameless, self.roles = header.nameless, header.role_of
         self._first_named = next((name for name in header.names if name), self.names[0])

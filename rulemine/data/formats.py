@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import chain
 from typing import Any, BinaryIO
 
@@ -12,6 +13,7 @@ from rulemine.data.arff import ArffSheet, is_arff
 from rulemine.data.arrow import parquet_sheet
 from rulemine.data.delimited import DelimitedSheet
 from rulemine.data.files import File, name_of_file, opened, read_on
+from rulemine.data.header import Header, find_header
 from rulemine.data.json_keys import find_keys
 from rulemine.data.json_lines import JsonLinesSheet, is_json_lines
 from rulemine.data.schema import ReadOptions
@@ -51,16 +53,16 @@ class Memory:
     def __init__(self) -> None:
         self._found: dict[Hashable, Any] = {}
 
-    def recall(self, options: ReadOptions, find: Callable[[], T]) -> T:
-        key = options.sheet, options.header, options.header_line, options.separator, options.encoding
+    def recall(self, options: ReadOptions, find: Callable[[], T], about: Hashable = None) -> T:
+        key = about, options.sheet, options.header, options.header_line, options.separator, options.encoding
         if key not in self._found:
             self._found[key] = find()
         return self._found[key]
 
 
 @contextmanager
-def file_sheet(file: File, options: ReadOptions, memory: Memory | None = None) -> Iterator[Sheet]:
-    name, memory = name_of_file(file), memory or Memory()
+def file_sheet(file: File, options: ReadOptions, memory: Memory) -> Iterator[Sheet]:
+    name = name_of_file(file)
     with opened(file) as stream:
         chunks = unpacked(stream, name)
         start = next(chunks, b"")
@@ -84,13 +86,20 @@ def file_sheet(file: File, options: ReadOptions, memory: Memory | None = None) -
             yield ArffSheet(name, chain([first], text), options)
         else:
             _refuse_other_formats(first.text, _OTHER_TEXT, name)
-            yield DelimitedSheet(name, first, text, options)
+            yield DelimitedSheet(name, _header(first.text, name, options, memory), first, text, options)
 
 
 def warn_of_sheet(name: str, options: ReadOptions) -> None:
     """It is no error, since another file of the same run may be a workbook."""
     if options.sheet is not None:
         log.warning("%s is not a workbook, so --sheet does not apply to it.", name)
+
+
+def _header(text: bytes, name: str, options: ReadOptions, memory: Memory) -> Header:
+    """The parts of a folder begin alike, so a header that is just the first line is worked out only once."""
+    find = cache(lambda: find_header(text.decode(), name, options))
+    known = memory.recall(options, find, about=text[: text.find(b"\n")])
+    return known if (known.line, known.body_line, known.doubt) == (1, 2, None) else find()
 
 
 def _workbook_sheet(chunks: Iterator[bytes], name: str, options: ReadOptions, memory: Memory) -> Sheet:

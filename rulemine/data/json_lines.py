@@ -19,7 +19,8 @@ from rulemine.data.text_sheet import TextSheet
 from rulemine.data.values import text_cells
 from rulemine.errors import InputError
 
-_START = re.compile(rb'(\s|\{ *\})*\{[ \t]*"(?:[^"\\\n]|\\.)*"[ \t]*:')
+_START = re.compile(rb'(\s|\{ *\}|(#|//)[^\n]*\n)*\{[ \t]*"(?:[^"\\\n]|\\.)*"[ \t]*:')
+"""A comment is a bad line, but one at the top must not make the file pass for CSV."""
 _FIX = 'Write each row as one object on one line, such as {"age": 41, "town": "Ely"}.'
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
@@ -89,7 +89,7 @@ def parts_of(data: Data, options: ReadOptions) -> list[Data]:
         return [data]
     file, memory = rereadable(data)
     folder = folder_at(file)
-    return memory.recall(options, lambda: _parts(folder, name_of(data), options)) if folder else [data]
+    return memory.recall(options, lambda: _parts(folder, name_of(data), options, memory), folder) if folder else [data]
 
 
 def selection_of(data: Data, options: ReadOptions, stored: Mapping[str, ColumnSpec]) -> Selection | None:
@@ -113,7 +113,8 @@ def _sheet(data: Data, options: ReadOptions) -> Iterator[Sheet]:
     parts = parts_of(data, options)
     if isinstance(parts[0], FolderPart):
         warn_of_sheet(name_of(data), options)
-        yield FolderSheet(name_of(data), parts, file_sheet, replace(options, sheet=None))
+        memory = data.memory if isinstance(data, Revisited) else Memory()
+        yield FolderSheet(name_of(data), parts, partial(file_sheet, memory=memory), replace(options, sheet=None))
     elif isinstance(data, Revisited):
         with file_sheet(data.file, options, data.memory) as sheet:
             yield sheet
@@ -122,14 +123,14 @@ def _sheet(data: Data, options: ReadOptions) -> Iterator[Sheet]:
         yield memory_sheet(data, options)
 
 
-def _parts(folder: Path, name: str, options: ReadOptions) -> list[FolderPart]:
+def _parts(folder: Path, name: str, options: ReadOptions, memory: Memory) -> list[FolderPart]:
     """The start of every part is read first, so that one which disagrees is refused before any work is done."""
     entries = entries_of(folder, name)
     files = [SharedFile.of(str(Path(name, *each.steps)), folder.joinpath(*each.steps)) for each in entries]
 
     def layouts() -> Iterator[Layout]:
         for file, entry in zip(files, entries, strict=True):
-            with file_sheet(file, replace(options, sheet=None)) as sheet:
+            with file_sheet(file, replace(options, sheet=None), memory) as sheet:
                 yield layout_of(sheet, entry.partition)
 
     layout = reduce(joined, layouts())
