@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rulemine.data.schema import Kind
+from rulemine.logic.points import PointFinder
 from rulemine.logic.theory import Theory
 from rulemine.rules.model import Condition, Op, Rule, RuleSet
 
@@ -23,9 +24,10 @@ def independent(
     theory = Theory(rules, replace(rules, rules=tuple(Rule((), condition) for condition in known)))
     usual = theory.all_of([*(-theory.gap(name) for name in rules.columns), *theory.body(rules, known)])
     holds = {rule: -theory.violated(rules, rule, theory.all_of(theory.body(rules, rule.body))) for rule in rules.rules}
+    finder = PointFinder(theory)
 
     def adds_to(others: list[Rule], rule: Rule) -> bool:
-        return theory.possible(usual, *(holds[other] for other in others if other is not rule), -holds[rule])
+        return bool(finder.find(usual, *(holds[other] for other in others if other is not rule), -holds[rule]))
 
     kept: list[Rule] = []
     for rule in rules.rules:

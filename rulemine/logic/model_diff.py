@@ -4,12 +4,14 @@ The solver lists the ways in which their rules can be true together, and each wa
 such ways. A sum can have very many, so the terms that two sums share are set aside first.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import replace
-from itertools import count
 from typing import NamedTuple
 
 from rulemine.logic.answers import Answer, answer_of, are_alike, class_key, class_keys
+from rulemine.logic.gates import Point
+from rulemine.logic.index import Index
+from rulemine.logic.points import PointFinder
 from rulemine.logic.theory import Row, Theory
 from rulemine.rules.model import Model, RuleSet
 from rulemine.rules.scoring import cost_matrix
@@ -33,14 +35,18 @@ class TooManyWays(Exception):
 def model_difference(old: RuleSet, new: RuleSet) -> Difference | None:
     theory = Theory(old, new)
     whole = [(rules, _literals(theory, rules)) for rules in (old, new)]
-    sides = _without_shared_terms(theory, old, new) if _are_sums_on_one_scale(old, new) else whole
+    sides = _without_shared_terms(theory, *whole) if _are_sums_on_one_scale(old, new) else whole
     has_sum = Model.SUM in (old.model, new.model)
-    for number, way in zip(count(), _ways(theory, [literal for _, literals in sides for literal in literals])):
-        if not are_alike(sides[0][0], sides[1][0], *_answers(theory, sides)):
-            row = theory.example(*way, columns=list(dict.fromkeys([*old.body_columns, *new.body_columns])))
-            return Difference(row or {}, _answers(theory, whole))
+    literals, finder = [literal for _, each in sides for literal in each], PointFinder(theory)
+    columns = list(dict.fromkeys([*old.body_columns, *new.body_columns]))
+    for number, point in enumerate(iter(finder.find, None)):
+        way = [literal if point.is_true(literal) else -literal for literal in literals]
+        if not are_alike(sides[0][0], sides[1][0], *_answers(point, sides)):
+            example = theory.example(*way, columns=columns, finder=finder) or point
+            return Difference(theory.row(example, columns), _answers(example, whole))
         if has_sum and number == MAX_WAYS:
             raise TooManyWays
+        finder.require_any(-literal for literal in way)
     return None
 
 
@@ -50,21 +56,12 @@ Side = tuple[RuleSet, list[int]]
 
 def _literals(theory: Theory, rules: RuleSet) -> list[int]:
     """That a rule adds its points, or else that it decides the row."""
-    if rules.model is Model.SUM:
-        return [theory.all_of(theory.body(rules, rule.body)) for rule in rules.with_default]
-    return [literal for _, literal in theory.deciding(rules)]
+    covers = theory.covers(rules)
+    return covers if rules.model is Model.SUM else theory.deciding(covers)
 
 
-def _answers(theory: Theory, sides: list[Side]) -> list[Answer]:
-    return [answer_of(rules, [*map(theory.is_true, literals)]) for rules, literals in sides]
-
-
-def _ways(theory: Theory, literals: list[int]) -> Iterator[list[int]]:
-    """Each way in which the literals can come out, while the solver holds a row for it."""
-    while theory.possible():
-        way = [literal if theory.is_true(literal) else -literal for literal in literals]
-        yield way
-        theory.require_any(-literal for literal in way)
+def _answers(point: Point, sides: list[Side]) -> list[Answer]:
+    return [answer_of(rules, [*map(point.is_true, literals)]) for rules, literals in sides]
 
 
 def _are_sums_on_one_scale(old: RuleSet, new: RuleSet) -> bool:
@@ -82,19 +79,23 @@ def _way_of_deciding(rules: RuleSet) -> object:
     return class_keys(rules), cost_matrix(rules).tolist(), rules.flag
 
 
-def _without_shared_terms(theory: Theory, old: RuleSet, new: RuleSet) -> list[Side]:
-    def terms(rules: RuleSet) -> list[tuple[int, str, float]]:
+def _without_shared_terms(theory: Theory, old: Side, new: Side) -> list[Side]:
+    def effects(rules: RuleSet) -> list[tuple[str, float]]:
         scale = 1 if rules.is_numeric else rules.doubling
-        pairs = zip(_literals(theory, rules), rules.rules, strict=False)
-        return [(body, class_key(rule.head, rules), (rule.points or 0) / scale) for body, rule in pairs]
+        return [(class_key(rule.head, rules), (rule.points or 0) / scale) for rule in rules.rules]
 
-    only_old, only_new = dict(enumerate(terms(old))), dict(enumerate(terms(new)))
-    for place, (body, *effect) in list(only_old.items()):
-        twins = (other for other, (each, *same) in only_new.items() if same == effect and theory.are_equal(body, each))
-        if (twin := next(twins, None)) is not None:
-            del only_old[place], only_new[twin]
-    reduced = [
-        replace(rules, rules=tuple(rules.rules[place] for place in places))
-        for rules, places in ((old, only_old), (new, only_new))
-    ]
-    return [(rules, _literals(theory, rules)) for rules in reduced]
+    unmatched: dict[tuple[str, float], int] = defaultdict(int)
+    for place, effect in enumerate(effects(new[0])):
+        unmatched[effect] |= 1 << place
+    covers, twins = Index(theory, new[1]), {}
+    for place, effect in enumerate(effects(old[0])):
+        if (twin := covers.first_equal(old[1][place], unmatched[effect])) is not None:
+            unmatched[effect] ^= 1 << twin
+            twins[place] = twin
+    return [_without(old, set(twins)), _without(new, set(twins.values()))]
+
+
+def _without(side: Side, places: set[int]) -> Side:
+    rules, literals = side
+    kept = tuple(rule for place, rule in enumerate(rules.rules) if place not in places)
+    return replace(rules, rules=kept), [literal for place, literal in enumerate(literals) if place not in places]

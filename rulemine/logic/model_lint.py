@@ -1,10 +1,13 @@
 """Faults that only tiers, sums and means can have."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
+from rulemine.logic import bitsets
 from rulemine.logic.findings import Finding
+from rulemine.logic.index import Index
 from rulemine.logic.theory import Theory
 from rulemine.rules.model import Model, RuleSet
 from rulemine.rules.scoring import chosen_classes, sum_probabilities, tier_probabilities
@@ -12,7 +15,7 @@ from rulemine.rules.tokens import quote
 from rulemine.rules.writing import percent_text, prediction_text
 
 
-def model_findings(theory: Theory, rules: RuleSet, live: list[int]) -> Iterator[Finding]:
+def model_findings(theory: Theory, rules: RuleSet, covers: Index, live: list[int]) -> Iterator[Finding]:
     """`live` has the places of the rules that some row can reach, the default included."""
     places = [place for place in live if place < len(rules.rules)]
     for place in places:
@@ -21,45 +24,50 @@ def model_findings(theory: Theory, rules: RuleSet, live: list[int]) -> Iterator[
             yield Finding(place, "circular", f"it tests {quote(str(rules.target))}, which the rules are to predict.")
         if rules.model is Model.SUM and not rule.points:
             yield Finding(place, "redundant", "it adds nothing.")
-    yield from _redundant_in_list(theory, rules, live) if rules.ordered else _repeated(theory, rules, places)
+    yield from _redundant_in_list(rules, covers, live) if rules.ordered else _repeated(theory, rules, covers, places)
     yield from _unreachable_flag(rules, live)
 
 
-def _redundant_in_list(theory: Theory, rules: RuleSet, live: list[int]) -> Iterator[Finding]:
+def _redundant_in_list(rules: RuleSet, covers: Index, live: list[int]) -> Iterator[Finding]:
     """It works upwards, so that all the rules that it names can be deleted together."""
-    every, reaching = rules.with_default, theory.reaching(rules)
-    covers = [theory.all_of(theory.body(rules, rule.body)) for rule in every]
-    standing = list(live)
+    answers = [(rule.probabilities, rule.points) for rule in rules.with_default]
+    standing = 0
+    by_answer: dict[object, int] = defaultdict(int)
     for place in reversed(live):
-        # This literal says that the rules below would give a row the same answer.
-        same_below = theory.any_of([])
-        for other in reversed(standing[standing.index(place) + 1 :]):
-            is_same = (every[other].probabilities, every[other].points) == (
-                every[place].probabilities,
-                every[place].points,
-            )
-            same_below = (
-                theory.any_of([covers[other], same_below]) if is_same else theory.all_of([-covers[other], same_below])
-            )
-        if not theory.possible(reaching[place], covers[place], -same_below):
-            standing.remove(place)
+        alike = by_answer[answers[place]]
+        if _is_needed(covers, place, alike, standing ^ alike):
+            standing |= 1 << place
+            by_answer[answers[place]] |= 1 << place
+        else:
             yield Finding(place, "redundant", "the rules below it would give its rows the same answer.")
 
 
-def _repeated(theory: Theory, rules: RuleSet, places: list[int]) -> Iterator[Finding]:
+def _is_needed(covers: Index, place: int, alike: int, unlike: int) -> bool:
+    """Without it, one of its rows would meet a rule with an unlike answer before any with a like one, or meet none."""
+    cover, earlier = covers.literals[place], bitsets.below(place)
+    if covers.can_avoid(earlier | alike, cover):
+        return True
+    for other in covers.meeting(cover, unlike):
+        before = earlier | (alike & bitsets.below(other))
+        if covers.can_avoid(before, cover, covers.literals[other]):
+            return True
+        if not covers.can_avoid(before, cover):
+            break
+    return False
+
+
+def _repeated(theory: Theory, rules: RuleSet, covers: Index, places: list[int]) -> Iterator[Finding]:
     """Rules may overlap in any way, short of covering the very same rows."""
-    covers = {place: theory.all_of(theory.body(rules, rules.rules[place].body)) for place in places}
     advice = ", so add up their points." if rules.model is Model.SUM else "."
+    earlier: dict[object, int] = defaultdict(int)
     for place in places:
-        if rules.model is Model.SUM and not theory.possible(-covers[place]):
+        # With three classes or more, it takes a rule for each class to give points to several.
+        group = rules.rules[place].head if len(rules.classes) > 2 else None
+        if rules.model is Model.SUM and not theory.possible(-covers.literals[place]):
             yield Finding(place, "repeated", "it is true of every row, so its points belong in START.")
-            continue
-        for other in places[: places.index(place)]:
-            # With three classes or more, it takes a rule for each class to give points to several.
-            is_apart = len(rules.classes) > 2 and rules.rules[place].head != rules.rules[other].head
-            if not is_apart and theory.are_equal(covers[place], covers[other]):
-                yield Finding(place, "repeated", f"it covers the same rows as rule {other + 1}{advice}")
-                break
+        elif (other := covers.first_equal(covers.literals[place], earlier[group])) is not None:
+            yield Finding(place, "repeated", f"it covers the same rows as rule {other + 1}{advice}")
+        earlier[group] |= 1 << place
 
 
 def _unreachable_flag(rules: RuleSet, live: list[int]) -> Iterator[Finding]:
@@ -70,8 +78,9 @@ def _unreachable_flag(rules: RuleSet, live: list[int]) -> Iterator[Finding]:
         best = tier_probabilities(rules)[live]
     else:
         # No row can do better than one on which just the rules in favour of the class are true.
+        reached = set(live)
         favours = [
-            place in live and ((rule.points or 0) > 0) == (rule.head == flagged)
+            place in reached and ((rule.points or 0) > 0) == (rule.head == flagged)
             for place, rule in enumerate(rules.rules)
         ]
         best = sum_probabilities(rules, np.array(favours, bool).reshape(-1, 1))

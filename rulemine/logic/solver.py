@@ -1,7 +1,7 @@
 """A SAT solver behind named gates (Tseitin's encoding). A literal is a number, and its negative is its opposite."""
 
 from collections.abc import Iterable, Sequence
-from itertools import count, pairwise
+from itertools import count
 
 from pysat.solvers import Solver
 
@@ -47,13 +47,6 @@ class Circuit:
     def choice(self, test: int, then: int, otherwise: int) -> int:
         return self.any_of([self.all_of([test, then]), self.all_of([-test, otherwise])])
 
-    def order_encoding(self, options: int) -> list[int]:
-        """The order encoding of a choice among the options: the i-th literal says that the choice is i or later."""
-        at_least = [TRUE, *(self.variable() for _ in range(options - 1)), -TRUE]
-        for lower, higher in pairwise(at_least):
-            self.require_any([lower, -higher])
-        return at_least
-
     def encode(self, formula: Formula) -> int:
         parts = [self.encode(part) for part in formula.parts]
         match formula.sign:
@@ -79,10 +72,6 @@ class Circuit:
             self._solver.conf_budget(CONFLICTS_PER_CALL)
             if (answer := self._solver.solve_limited(literals, expect_interrupt=True)) is not None:
                 return bool(answer)
-
-    def are_equal(self, one: int, other: int) -> bool:
-        """Whether each follows from the other."""
-        return one == other or not (self.possible(one, -other) or self.possible(-one, other))
 
     def is_true(self, literal: int) -> bool:
         self._model = self._model or self._solver.get_model()

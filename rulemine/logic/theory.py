@@ -3,20 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
-
-import numpy as np
+from functools import cache, partial
+from itertools import accumulate
 
 from rulemine.data.schema import ColumnSpec, Kind
 from rulemine.errors import InputError
+from rulemine.logic import bitsets
 from rulemine.logic.cells import column_of, stand_ins, truth_on
-from rulemine.logic.solver import TRUE, Circuit
+from rulemine.logic.gates import Gates, Point
+from rulemine.logic.points import PointFinder, find
+from rulemine.logic.solver import TRUE
 from rulemine.rules.model import GAP_OPS, Condition, Op, Rule, RuleSet, Value
 
 Row = dict[str, Value | None]
 
 
-class Theory(Circuit):
+class Theory(Gates):
+    """A column is an axis whose first option is a gap, and the others its values. A set has an axis for each member."""
+
     def __init__(self, *files: RuleSet) -> None:
         super().__init__()
         uses: dict[str, list[Condition]] = defaultdict(list)
@@ -31,15 +35,27 @@ class Theory(Circuit):
             name: _members(name, uses[name]) for name, specs in self.specs.items() if specs[0].kind is Kind.SET
         }
         self.values = {name: stand_ins(name, specs, uses[name]) for name, specs in self.specs.items()}
-        self.at_least = {name: self.order_encoding(len(values)) for name, values in self.values.items()}
+        self._axes = {name: self.axis(1 + len(values)) for name, values in self.values.items()}
+        self._has = cache(lambda name, member: self.among(self.axis(2), 0b10))
         self._column = cache(lambda name, spec: column_of(name, spec, self.values[name]))
         self._test = cache(self._unfilled_test)
 
     def gap(self, name: str) -> int:
-        return self.variable((name,))
+        return self.among(self._axes[name], 1)
+
+    def possible(self, *literals: int) -> bool:
+        return find(self, *literals) is not None
 
     def body(self, rules: RuleSet, body: Iterable[Condition]) -> list[int]:
         return [self._condition(rules, condition, is_head=False) for condition in body]
+
+    def bodies(self, rules: RuleSet) -> list[list[int]]:
+        """Of each rule and the default."""
+        literal_of = cache(partial(self._condition, rules, is_head=False))
+        return [[*map(literal_of, rule.body)] for rule in rules.with_default]
+
+    def covers(self, rules: RuleSet) -> list[int]:
+        return [*map(self.all_of, self.bodies(rules))]
 
     def head(self, rules: RuleSet, head: Condition) -> int:
         return self._condition(rules, head, is_head=True)
@@ -47,37 +63,36 @@ class Theory(Circuit):
     def judged(self, head: Condition) -> int:
         return TRUE if head.op in GAP_OPS else self.all_of(-self.gap(name) for name in head.columns)
 
-    def reaching(self, rules: RuleSet) -> list[int]:
-        """For each rule, the default, and the end of the file: that no earlier rule covers the row."""
-        reached = [TRUE]
-        for rule in rules.with_default:
-            reached.append(self.all_of([reached[-1], -self.all_of(self.body(rules, rule.body))]))
-        return reached
+    def reaching(self, covers: list[int]) -> list[int]:
+        """For each rule: that no earlier one covers the row."""
+        return [*accumulate(covers, lambda reached, cover: self.all_of([reached, -cover]), initial=TRUE)][:-1]
 
-    def deciding(self, rules: RuleSet) -> list[tuple[Rule, int]]:
-        pairs = zip(rules.with_default, self.reaching(rules), strict=False)
-        return [(rule, self.all_of([reached, *self.body(rules, rule.body)])) for rule, reached in pairs]
+    def deciding(self, covers: list[int]) -> list[int]:
+        return [*map(self.all_of, zip(self.reaching(covers), covers, strict=True))]
 
     def violated(self, rules: RuleSet, rule: Rule, applies: int) -> int:
         return self.all_of([applies, self.judged(rule.head), -self.head(rules, rule.head)])
 
-    def example(self, *literals: int, columns: list[str]) -> Row | None:
-        """A row of which the literals are true. A cell is left as a gap only if the literals need that."""
-        if not self.possible(*literals):
+    def example(self, *literals: int, columns: list[str], finder: PointFinder | None = None) -> Point | None:
+        """A point of which the literals are true. One of the columns is left as a gap only if they need that."""
+        finder = finder or PointFinder(self)
+        if (point := finder.find(*literals)) is None:
             return None
-        present: list[int] = []
-        for name in columns:
-            if self.possible(*literals, *present, -self.gap(name)):
-                present.append(-self.gap(name))
-        self.possible(*literals, *present)
-        return {name: None if self.is_true(self.gap(name)) else self._cell(name) for name in columns}
+        for present in (-self.gap(name) for name in columns):
+            if fuller := point if point.is_true(present) else finder.find(*literals, present):
+                point, literals = fuller, (*literals, present)
+        return point
 
-    def _cell(self, name: str) -> Value:
+    def row(self, point: Point, columns: list[str]) -> Row:
+        return {name: self._cell(point, name) for name in columns}
+
+    def _cell(self, point: Point, name: str) -> Value | None:
+        if not (option := point.chosen.get(self._axes[name])):
+            return None
         if name not in self.members:
-            chosen = max(index for index, literal in enumerate(self.at_least[name]) if self.is_true(literal))
-            return self.values[name][chosen]
+            return self.values[name][option - 1]
         spec = self.specs[name][0]
-        members = [each for each in self.members[name] if self.is_true(self.variable((name, spec.key(each))))]
+        members = [each for each in self.members[name] if point.is_true(self._has(name, spec.key(each)))]
         return spec.mark.join(members) or self.values[name][-1]
 
     def _condition(self, rules: RuleSet, condition: Condition, is_head: bool) -> int:
@@ -99,8 +114,8 @@ class Theory(Circuit):
         fill = rules.fills[name]
         # Each value that the gap may be filled with is paired with the literal that says it is.
         if isinstance(fill, RuleSet):
-            deciding = self.deciding(replace(fill, columns=rules.columns))
-            ways = [(rule.head.values[0], decides) for rule, decides in deciding]
+            deciding = self.deciding(self.covers(replace(fill, columns=rules.columns)))
+            ways = [(rule.head.values[0], decides) for rule, decides in zip(fill.with_default, deciding, strict=True)]
         else:
             ways = [(fill, TRUE)]
         truth = truth_on(condition, column_of(name, rules.columns[name], [value for value, _ in ways]))
@@ -109,13 +124,10 @@ class Theory(Circuit):
     def _unfilled_test(self, condition: Condition, spec: ColumnSpec) -> int:
         (name,) = condition.columns
         if name in self.members:
-            has = self.variable((name, spec.key(str(condition.values[0]))))
+            has = self._has(name, spec.key(str(condition.values[0])))
             return has if condition.op is Op.CONTAINS else -has
         truth = truth_on(condition, self._column(name, spec))
-        # The condition is true if the chosen value lies in one of the runs of consecutive values that pass.
-        runs = np.flatnonzero(np.diff(truth, prepend=False, append=False)).reshape(-1, 2)
-        at_least = self.at_least[name]
-        return self.any_of(self.all_of([at_least[first], -at_least[end]]) for first, end in runs)
+        return self.among(self._axes[name], bitsets.from_mask(truth) << 1)
 
 
 def _members(name: str, conditions: list[Condition]) -> list[str]:
