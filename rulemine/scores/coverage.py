@@ -88,6 +88,8 @@ _log_gamma = np.vectorize(math.lgamma, otypes=[float])
 
 def log_factorial(x: ArrayLike) -> Floats:
     """log₂(x!), also of fractions."""
+    if isinstance(x, int | np.integer):
+        return np.asarray(math.lgamma(x + 1.0) / math.log(2))
     # The counts of many rules repeat, and each call of lgamma passes through the interpreter.
     distinct, places = np.unique(x, return_inverse=True)
     return np.asarray(_log_gamma(distinct + 1.0)[places].reshape(np.shape(x)) / math.log(2))

@@ -1,6 +1,6 @@
 """The best rules that a search has met so far."""
 
-from bisect import insort
+from bisect import bisect_left, insort
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,6 +11,10 @@ from rulemine.search.candidates import Candidates
 
 if TYPE_CHECKING:  # --help lists the searches, and must not wait for Numba
     from rulemine.kernels.counter import Counter
+
+
+Rows = tuple[float, float, int]
+"""Equal for rules that cover the same rows: p, n and a hash of the cover."""
 
 
 class Found(NamedTuple):
@@ -31,6 +35,8 @@ class Leaders:
     def __init__(self, size: int, counter: "Counter") -> None:
         self.size, self.counter = size, counter
         self.rules: list[Found] = []
+        self._by_rows: dict[Rows, Found] = {}
+        self._rows_of: dict[Found, Rows] = {}
 
     def within_reach(self, value: Floats, p: Floats, length: np.ndarray) -> Mask:
         """Whether rules with this score, p and length would rank no lower than the last leader."""
@@ -68,14 +74,18 @@ class Leaders:
             rules, count = rules[left], 2 * count
 
     def _admit(self, found: Found) -> None:
-        for leader in self.rules:
-            if (leader.p, leader.n) == (found.p, found.n) and self._same_rows(leader, found):
-                if leader.rank <= found.rank:
-                    return
-                self.rules.remove(leader)
-                break
+        if self.size == 1:
+            self.rules[:] = [found]
+            return
+        rows = found.p, found.n, hash(self.counter.cover(np.array(found.body)).tobytes())
+        if twin := self._by_rows.get(rows):
+            if twin.rank <= found.rank:
+                return
+            self._drop(bisect_left(self.rules, twin))
         insort(self.rules, found)
-        del self.rules[self.size :]
+        self._by_rows[rows], self._rows_of[found] = found, rows
+        if len(self.rules) > self.size:
+            self._drop(-1)
 
-    def _same_rows(self, first: Found, second: Found) -> bool:
-        return np.array_equal(self.counter.cover(np.array(first.body)), self.counter.cover(np.array(second.body)))
+    def _drop(self, place: int) -> None:
+        del self._by_rows[self._rows_of.pop(self.rules.pop(place))]

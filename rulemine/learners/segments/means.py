@@ -25,7 +25,8 @@ def with_means(task: Task, rules: list[Rule]) -> RuleSet:
     decimals = DIGITS - 1 - int(np.floor(np.log10(task.scale.spread if task.scale else 1)))
 
     def described(rule: Rule, cover: np.ndarray) -> Rule:
-        inside, weight = values[cover[order]], weights[cover[order]]
+        rows = np.flatnonzero(cover.take(order))
+        inside, weight = values.take(rows), weights.take(rows)
         mean = float(np.average(inside, weights=weight))
         share = float(weight @ inside) / total if has_one_sign else None
         return replace(

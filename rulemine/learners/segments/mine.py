@@ -51,9 +51,10 @@ def mine(table: Table, settings: Settings) -> RuleSet:
     bodies = _search(task, aims, searcher, refiner, is_tested=True)
     if settings.diverse and not any(bodies):
         bodies = _search(task, aims, searcher, refiner, is_tested=False)
-    found = [rule for aim, each in zip(aims, bodies, strict=True) for rule in _rules(task, aim, each, refiner)]
     if task.scale:
-        found = sorted(found, key=lambda rule: -(rule.score or 0))[: settings.top]
+        found = _mean_rules(task, aims, bodies, refiner)
+    else:
+        found = [rule for pair in zip(aims, bodies, strict=True) for rule in _class_rules(task, *pair, refiner)]
     fitting = task.constraints.within_budgets(sorted(found, key=lambda rule: -(rule.score or 0)))
     rules = [rule for rule in found if rule in fitting]
     if len(aims) > 1 and not task.scale:
@@ -113,24 +114,38 @@ def _best_bodies(task: Task, aim: Aim, searcher: Searcher, refiner: Refiner, lim
         return found
     bodies = [*map(refiner.finer.recoded, found)]
     sharp = [refiner.with_sharp_thresholds(aim, body, limits) for body in bodies[:SHARPENED]]
-    by_cover: dict[int, Features] = {}
-    for body in (*bodies, *sharp, *refiner.stretches(aim)):
-        coverage = refiner.coverage(aim, body)
-        if limits.admit(coverage, coverage.P)[0]:
-            by_cover.setdefault(hash(refiner.problem.cover(body).tobytes()), body)
-    ranked = sorted(by_cover.values(), key=lambda body: (-refiner.score(refiner.coverage(aim, body))[:, 0]).tolist())
-    return ranked[: task.settings.top]
+    if not (bodies := [*bodies, *sharp, *refiner.stretches(aim)]):
+        return []
+    coverage = refiner.coverages(aim, bodies)
+    by_cover: dict[int, int] = {}
+    for place in np.flatnonzero(limits.admit(coverage, coverage.P)).tolist():
+        by_cover.setdefault(hash(refiner.problem.cover(bodies[place]).tobytes()), place)
+    ranks = (-refiner.score(coverage)).T.tolist()
+    return [bodies[place] for place in sorted(by_cover.values(), key=ranks.__getitem__)[: task.settings.top]]
 
 
-def _rules(task: Task, aim: Aim, bodies: list[Features], refiner: Refiner) -> list[Rule]:
-    """With their scores and p-values, best first."""
-    head, problem = task.classes.heads[aim.head], refiner.problem
-    rules = [Rule(problem.space.conditions(body), head, p_value=aim.p_value(problem, body)) for body in bodies]
-    if task.scale:
-        scores = (float(refiner.score(refiner.coverage(aim, body))[0, 0]) for body in bodies)
-        return [replace(rule, score=score) for rule, score in zip(rules, scores, strict=True)]
-    counted = [rule for rule in admitted(task, assemble(task, rules).rules) if (rule.known_counts.lift or 0) > 1]
+def _mean_rules(task: Task, aims: list[Aim], bodies: list[list[Features]], refiner: Refiner) -> list[Rule]:
+    """The best of either direction, best first."""
+    scored = [
+        (score, aim, body)
+        for aim, each in zip(aims, bodies, strict=True)
+        if each
+        for score, body in zip(refiner.score(refiner.coverages(aim, each))[0].tolist(), each, strict=True)
+    ]
+    best = sorted(scored, key=lambda each: -each[0])[: task.settings.top]
+    return [replace(_rule(task, aim, body, refiner), score=score) for score, aim, body in best]
+
+
+def _class_rules(task: Task, aim: Aim, bodies: list[Features], refiner: Refiner) -> list[Rule]:
+    """With their scores, best first."""
+    rules = assemble(task, (_rule(task, aim, body, refiner) for body in bodies)).rules
+    counted = [rule for rule in admitted(task, rules) if (rule.known_counts.lift or 0) > 1]
     return sorted(counted, key=lambda rule: -(rule.score or 0)) if task.settings.diverse else counted
+
+
+def _rule(task: Task, aim: Aim, body: Features, refiner: Refiner) -> Rule:
+    problem = refiner.problem
+    return Rule(problem.space.conditions(body), task.classes.heads[aim.head], p_value=aim.p_value(problem, body))
 
 
 def _report(rules: list[Rule], optimal: bool, searcher: Searcher, refiner: Refiner, settings: Settings) -> None:

@@ -59,6 +59,17 @@ class Refiner:
         counter = self._counter(aim, body)
         return self._counted(counter, np.arange(len(body)), np.array([NONE]))
 
+    def coverages(self, aim: Aim, bodies: list[Features]) -> Coverage:
+        """Of one body or more, which is far quicker than counting each by itself."""
+        features, numbers = np.unique(join_features(bodies), return_inverse=True)
+        lengths = np.array([*map(len, bodies)])
+        stems = np.full((len(bodies), lengths.max()), NONE)
+        stems[np.arange(lengths.max()) < lengths[:, None]] = numbers
+        counter = self._counter(aim, features)
+        counts = counter.count(stems, np.arange(len(bodies)), np.full(len(bodies), NONE))
+        sizes = np.append(features["size"], 0).astype(np.int64)
+        return coverage_of(counter, counts, sizes[stems].sum(axis=1), self.choices)
+
     def with_sharp_thresholds(self, aim: Aim, body: Features, limits: Constraints) -> Features:
         """Move each threshold while that raises the score by more than a little, and by more than chance would."""
         for _ in range(tuning.REFINING_ROUNDS):
