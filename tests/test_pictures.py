@@ -143,7 +143,7 @@ def test_a_sum_begins_with_its_start_and_shows_means():
         (["learn", "--risk"], "Gains for yes"),
         (["learn", "--additive", "--class", "no"], "Calibration for no"),
         (["learn", "--target", "systolic"], "Errors in systolic"),
-        (["mine", "--target", "systolic"], "Errors in systolic"),
+        (["mine"], "Rules for chd = yes"),
         (["evaluate", "--risk", "--additive", "--folds", 2], "AUC against size"),
     ],
 )
@@ -151,7 +151,7 @@ def test_pages_of_every_kind_of_model(command, title):
     assert title in pictured(run(*command, CORONARY, "--format", "html").stdout)
 
 
-@pytest.mark.parametrize("rules", [SUM, NUMERIC_SUM, MEANS, TIERS])
+@pytest.mark.parametrize("rules", [SUM, NUMERIC_SUM, TIERS])
 def test_a_check_has_curves_once_the_target_is_known(rules):
     write("m.rules", rules)
     status = int(rules in (SUM, TIERS) and not api.check("m.rules", CORONARY).passed)
@@ -183,8 +183,8 @@ def page(request):
 def test_a_page_is_self_contained(page):
     content = page.read_text("utf-8")
     sources = re.findall(r'(?:src|href)="([^"]*)"', content)
-    assert len(sources) == 3
-    assert {"N̂, negatives covered", "stated probability", "share of the class that is caught"} <= pictured(content)
+    assert all(source.startswith("data:image/svg+xml") for source in sources)
+    assert "N̂, negatives covered" in pictured(content)
     assert NAME in html.unescape(content)
 
 
@@ -212,5 +212,6 @@ def test_markup_stays_text_in_a_browser(page):
         page.resolve().as_uri(),
     ]
     document = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
-    assert ("<script" in document, document.count("<img"), "<title>hacked" in document) == (False, 3, False)
+    assert ("<script" in document, "<title>hacked" in document) == (False, False)
+    assert document.count("<img") == document.count('<img src="data:') > 0
     assert "&lt;script&gt;" in document

@@ -89,7 +89,7 @@ def _write(
         case "csv":
             destination.write_data(to_csv(check_csv(report)))
         case "html":
-            from rulemine.reports.pages import check_page
+            from rulemine.reports.contract_pages import check_page
 
             destination.write(check_page(report, rules, sources, reading))
         case _:

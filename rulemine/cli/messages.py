@@ -27,6 +27,7 @@ class Messenger(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self.said: set[str] = set()
+        self.warnings: list[str] = []
         self.began = time.monotonic()
         self.next_report = self.began + PROGRESS_DELAY_SECONDS
         self.has_status = False
@@ -38,6 +39,8 @@ class Messenger(logging.Handler):
             self.said.add(text)
             prefix = "Warning: " if record.levelno >= logging.WARNING else ""
             self.write(f"{prefix}{text}\n")
+            if prefix:
+                self.warnings.append(text)
 
     def write(self, text: str) -> None:
         say(_ERASE_LINE + text if self.has_status else text)
@@ -71,6 +74,10 @@ def messages(quiet: bool) -> Iterator[None]:
 
 def is_quiet() -> bool:
     return not _logger.isEnabledFor(logging.INFO)
+
+
+def warnings_so_far() -> list[str]:
+    return [text for handler in _logger.handlers if isinstance(handler, Messenger) for text in handler.warnings]
 
 
 def clear_progress() -> None:

@@ -1,6 +1,7 @@
 """Writing the rules that learn and mine have found."""
 
 from rulemine.api import Learned
+from rulemine.cli.messages import warnings_so_far
 from rulemine.cli.results import Destination, tell
 from rulemine.reports.coverage import coverage_report, coverage_table, plural, size_text, training_accuracy
 from rulemine.reports.grid import to_csv
@@ -25,7 +26,7 @@ def write_rules(learned: Learned, destination: Destination) -> None:
         case "html":
             from rulemine.reports.pages import rules_page
 
-            destination.write(rules_page(rules, table, settings, [f"{title}."]))
+            destination.write(rules_page(rules, table, settings, warnings_so_far()))
         case _:
             destination.write(to_text(rules))
     if settings.all_targets:

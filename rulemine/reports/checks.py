@@ -235,14 +235,3 @@ def to_junit(report: Report) -> str:
         SubElement(suite, "system-out").text = "\n".join(map(printable, report.notes))
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
-
-
-def assertions_table(report: Report) -> Grid:
-    """Every line of a contract with its text, for a page."""
-    rules, grid = report.rules, contract_grid(report, report.rules.places)
-    figures = slice(1, grid.columns.index("result") + 1)
-    rows = [
-        [row[0], rule_text(rules.by_place[place], rules), *row[figures], seen_text(report, place)]
-        for place, row in zip(rules.places, grid.rows, strict=True)
-    ]
-    return Grid(["#", "rule", *grid.columns[figures], "seen"], rows, "Every line of the contract")

@@ -20,12 +20,16 @@ def charts_for(curves: Curves) -> dict[Chart, str]:
     """Each with a caption that says how to read it."""
     if curves.gains:
         return {
-            _gains: "Rows are flagged from the likeliest down. Flagging at random follows the dotted line.",
-            _calibration: "Probabilities that hold lie on the dotted line. A larger point stands for more rows.",
+            _gains: "Flag the rows from the likeliest down. The higher the line, the more of those that you look for "
+            "are caught. Flagging at random follows the dotted line.",
+            _calibration: "Can the probabilities be taken at their word? Each point is a group of rows, and is larger "
+            "for more rows. On the dotted line, it happened as often as the rules said.",
         }
     return {
-        _predictions: "Each point is a group of rows, with a bar for its RMSE. It should lie on the dotted line.",
-        _errors: "The outer bars include the few errors that lie beyond them.",
+        _predictions: "Each point is a group of rows with similar predictions, and its bar is their typical error. "
+        "On the dotted line, the predictions are right on average.",
+        _errors: "Left of the dotted line the prediction was too low, and right of it too high. "
+        "The outer bars include the few errors that lie beyond them.",
     }
 
 
@@ -96,5 +100,5 @@ def _errors(axes: Axes, named: Named) -> None:
     axes.axvline(0, linestyle=":", color=GREY, linewidth=1)
     axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(xlabel="predicted less true", ylabel="share of all rows")
+    axes.set(xlabel="predicted minus true", ylabel="share of all rows")
     set_title(axes, f"Errors in {named[0][1].subject}")

@@ -1,166 +1,166 @@
-"""What goes on the HTML page of each command."""
+"""What goes on the HTML pages of learn, mine and evaluate."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import reduce
-from operator import add
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rulemine.checking.check import Report
-from rulemine.checking.counts import for_checking
-from rulemine.checking.faults import UNREADABLE
-from rulemine.data.schema import ReadOptions
-from rulemine.data.sources import Data, name_of
 from rulemine.data.table import Table
-from rulemine.evaluation.funnels import Funnels, funnels_of, funnels_of_file
-from rulemine.evaluation.performance import Performance, Question, performance_of
+from rulemine.evaluation.funnels import Funnels, funnels_of
+from rulemine.evaluation.held_out import FEWEST_ROWS, FOLDS, HeldOut, Obstacle, held_out
+from rulemine.evaluation.influence import influences
+from rulemine.evaluation.performance import performance_of
 from rulemine.evaluation.tested import Trial
-from rulemine.evaluation.trials import Evaluation, question_of
+from rulemine.evaluation.trials import Evaluation, Result, question_of
 from rulemine.learners.classes import classes_of
 from rulemine.learners.settings import Settings
 from rulemine.reports import evaluations
-from rulemine.reports.cards import cards_of
-from rulemine.reports.checks import assertions_table, check_table, failure_lines, failure_text, verdict
-from rulemine.reports.coverage import assertions_grid
-from rulemine.reports.curve_plots import Named, charts_for, curves_plot
+from rulemine.reports.contract_pages import contract_page
+from rulemine.reports.coverage import plural
 from rulemine.reports.evaluation_json import frontier_of, to_json
-from rulemine.reports.grid import Amount, Count, Grid, shown
-from rulemine.reports.html import Page, to_html
-from rulemine.reports.panels import heads_of, rules_panel
-from rulemine.reports.performance import curve_grids, detail_grids, figures_grid, remarks, shown_figures
-from rulemine.reports.plots import frontier_plot, pn_plot
-from rulemine.rules.model import Model, RuleSet
+from rulemine.reports.findings import chance_grid, findings_section
+from rulemine.reports.html import to_html
+from rulemine.reports.openings import base_rate, base_rate_of, question, scope_notes
+from rulemine.reports.parts import Caution, Note, Page, Part, Pictures, Section
+from rulemine.reports.plots import frontier_plot
+from rulemine.reports.quality import comparison_grid, quality
+from rulemine.reports.sections import (
+    curve_pictures,
+    curves_section,
+    influence_section,
+    performance_grids,
+    rules_section,
+    specialists_section,
+)
+from rulemine.rules.model import RuleSet
 
-MAX_PANELS = 4
-LISTED_CLASSES = 4
-_MEANINGS = {
-    "accuracy": "Accuracy is the share of all rows that get the right class.",
-    "balanced_accuracy": "Balanced accuracy is the mean of that share over the classes.",
-    "auc": "AUC is the chance that a row of a class ranks above a row of another.",
-    "log_loss": "Log loss and the Brier score measure the probabilities, and lower is better.",
-    "lift": "Lift is how many times as common the class is in the tenth of the rows that ranks highest.",
-    "r2": "R² is the share of the variance that the rules explain.",
-    "rmse": "RMSE and MAE are the root mean square error and the mean absolute error, in the target's unit.",
+_OBSTACLES = {
+    Obstacle.TOO_FEW_ROWS: f"With fewer than {FEWEST_ROWS} rows, none could be held out for a test.",
+    Obstacle.NO_TIME: "The time limit left no time for a test on held-out rows.",
+    Obstacle.NO_MODEL: "With some rows held out for a test, no rules could meet the limits that were set.",
 }
+_ON_ALL_ROWS = "The counts here are of the rows that the rules were learned from, so new rows may do less well."
 
 
-def rules_page(rules: RuleSet, table: Table, settings: Settings, lines: Sequence[str]) -> str:
-    subject = f"for {rules.target} " if rules.target else ""
-    page = Page(f"Rules {subject}from {Path(table.source).name}", lines)
-    if rules.default:
-        page = replace(
-            page, lines=[*lines, "These rows flatter the rules. `rulemine evaluate` tests them on new ones."]
-        )
+def rules_page(rules: RuleSet, table: Table, settings: Settings, warnings: Sequence[str] = ()) -> str:
+    """`warnings` are those of learning, which a reader who was not there needs too."""
+    notes: list[Part] = [*scope_notes(settings), *map(Caution, warnings)]
     if settings.all_targets:
-        page = replace(page, lines=[*lines, *rules.closing], summary=[assertions_grid(rules)])
-        if not (between := rules.without_assertions()).rules:
-            return to_html(page)
-        return to_html(_with_rules(page, funnels_of(between, table), Question(), "On the training rows"))
+        return to_html(contract_page(rules, table, notes))
     funnels = funnels_of(rules, table, classes_of(table, settings).heads)
-    return to_html(_with_rules(page, funnels, question_of(table, settings), "On the training rows"))
-
-
-def check_page(report: Report, rules: RuleSet, sources: Sequence[Data], reading: ReadOptions) -> str:
-    """`rules` have the counts of their own file, and not those of the checked data."""
-    page = Page(
-        f"Check against {Path(rules.source).name}",
-        [verdict(report), *report.notes],
-        [failure_text(failure) for failure in report.failures_of(None)],
-        [] if rules.model is Model.RULES else [check_table(report)._replace(title="Expected and observed")],
+    return to_html(
+        _model_page(funnels, table, settings, notes) if rules.default else _findings_page(funnels, table, notes)
     )
-    if rules.assertions:
-        page = replace(page, failures=list(failure_lines(report)), summary=[assertions_table(report)])
-        rules = rules.without_assertions()
-        if not rules.rules:
-            return to_html(page)
-    broken = {fault.source for fault in report.totals.faults if fault.gate == UNREADABLE}
-    if not (readable := [each for each in sources if name_of(each) not in broken]):
-        return to_html(page)
-    unmined = rules.with_rules([replace(rule, p_value=None) for rule in rules.with_default])
-    funnels = reduce(add, (funnels_of_file(unmined, each, for_checking(reading)) for each in readable))
-    return to_html(_with_rules(page, funnels, Question(), "On the checked rows", report))
+
+
+def _model_page(funnels: Funnels, table: Table, settings: Settings, notes: Sequence[Part]) -> Page:
+    rules = funnels.rules
+    test = held_out(rules, table, settings)
+    performance = on_all_rows = performance_of([Trial(rules, funnels.outcomes)], question_of(table, settings))
+    if isinstance(test, HeldOut):
+        title, kind, performance = "How well do the rules do on new rows?", "held-out", test.result.performance
+        parts = [*quality(rules, performance, kind), *_method(test, settings)]
+    else:
+        title, kind = "How well do the rules fit these rows?", "training"
+        flattery = (
+            "These figures are of the training rows, which the rules were learned from, so they flatter the rules."
+        )
+        parts = [Caution(f"{_OBSTACLES[test]} {flattery}"), *quality(rules, performance, kind)]
+    source = f"{plural(len(rules.rules), 'rule')}, learned from {Path(table.source).name}."
+    return Page(
+        question(rules, on_all_rows),
+        [Note(source), *base_rate(rules, on_all_rows), *notes],
+        [
+            Section(title, parts),
+            influence_section(rules, influences(rules, table, settings.seed)),
+            rules_section("The rules", funnels, _ON_ALL_ROWS),
+            curves_section(rules, performance, kind),
+            specialists_section(performance_grids(performance, kind), funnels),
+        ],
+    )
+
+
+def _method(test: HeldOut, settings: Settings) -> Iterator[Part]:
+    tried, done = test.folds_tried, len(test.result.trials)
+    if done < tried:
+        yield Caution(
+            f"In {tried - done} of {tried} tests, no rules could meet the limits that were set. "
+            "The figures leave those tests out, so they may flatter the rules."
+        )
+    yield from _stops(test.result)
+    if settings.start:
+        yield Caution("Every test began from the given rules. If those came from these rows, the figures flatter them.")
+    parts = "each part" if tried == FOLDS else f"{tried} of them"
+    yield Note(
+        f"Held-out rows stand in for new ones. The rows were divided at random into {FOLDS} parts. For {parts}, rules "
+        "were learned in the same way from the other parts, and tested on the part held out. Rows from a later time, "
+        "or from other people or places, may do less well."
+    )
+
+
+def _stops(result: Result) -> Iterator[Caution]:
+    if any(trial.model.stopped_by == "time-limit" for trial in result.trials):
+        yield Caution("The time limit cut learning short in some tests, so the figures may understate the rules.")
+
+
+def _findings_page(funnels: Funnels, table: Table, notes: Sequence[Part]) -> Page:
+    rules, source = funnels.rules, Path(table.source).name
+    title = f"Which groups of rows stand out in {rules.target or table.target}?"
+    if not rules.rules:
+        return Page(title, [f"No group was found in {source}.", *notes], [])
+    return Page(
+        title,
+        [Note(f"{plural(len(rules.rules), 'group')}, found in {source}."), *base_rate_of(funnels), *notes],
+        [
+            findings_section(funnels),
+            rules_section("How each group narrows down", funnels, "A rule describes each group."),
+            specialists_section([chance_grid(rules)], funnels),
+        ],
+    )
 
 
 def evaluation_page(evaluation: Evaluation, source: str) -> str:
-    source, (first, *others) = Path(source).name, evaluation.results
-    performance, funnels = first.performance, None if others else first.funnels
-    lines = [_base_rate(performance, str(first.trials[0].model.target)), *evaluations.introduction(evaluation)]
-    pictures = _curve_pictures(
-        [(each.name, curves) for each in evaluation.results if (curves := each.performance.curves)]
-    )
-    *summary, last = evaluations.grids(evaluation) if others else [figures_grid(performance, "On the test rows")]
-    if others:
-        pictures["Up and left is better."] = frontier_plot(frontier_of(to_json(evaluation), source), "svg")
-    elif len(first.trials) > 1:
-        lines.append("The rules shown are those of the last fold, counted on its test rows.")
-    return to_html(
-        Page(
-            f"Evaluation on {source}",
-            lines,
-            summary=[*summary, _explained(last, performance)],
-            rules=cards_of(funnels) if funnels else None,
-            pictures=pictures | (_pn_pictures(funnels) if funnels else {}),
-            details=[] if others else list(detail_grids(performance)),
-        )
-    )
+    source, first = Path(source).name, evaluation.results[0]
+    rules = first.trials[-1].model
+    opening = [Note(f"From {source}. {_testing(first)}"), *base_rate(rules, first.performance)]
+    if len(evaluation.results) == 1:
+        return to_html(Page(f"How well do the rules predict {rules.target}?", opening, _of_one(evaluation)))
+    return to_html(Page(f"Which rules predict {rules.target} best?", opening, _of_several(evaluation, source)))
 
 
-def _with_rules(page: Page, funnels: Funnels, question: Question, title: str, report: Report | None = None) -> Page:
-    """With the rules, and with how well they do together if they are about one column."""
-    rules = funnels.rules
-    page = replace(page, rules=cards_of(funnels, report), pictures=_pn_pictures(funnels))
-    if not funnels.outcomes.rows:
-        return page
-    performance = performance_of([Trial(rules, funnels.outcomes)], question)
-    base_rate, curves = _base_rate(performance, str(rules.target)), performance.curves
-    if performance.unanswered:
-        rows = performance.rows + performance.unanswered
-        base_rate = _mean_text(str(rules.target), rows, funnels.sums[0][0] / rows)
-    lines = [*page.lines, base_rate]
-    if curves:
-        page = replace(page, pictures={**_curve_pictures([("", curves)]), **page.pictures})
-    if rules.default:
-        summary = [*page.summary, _explained(figures_grid(performance, title), performance)]
-        return replace(page, lines=lines, summary=summary, details=list(detail_grids(performance)))
-    # Findings and contracts do not answer for every row, so they get no figures as a whole.
-    if curves:
-        lines += ["In the curves and their tables, a row goes by the first rule that covers it.", *remarks(performance)]
-    return replace(page, lines=lines, details=list(curve_grids(curves)) if curves else [])
+def _testing(result: Result) -> str:
+    first, folds = result.trials[0], len(result.trials)
+    if first.training_totals is None and first.training_mean is None:
+        return "The rules were given. If they were learned from these rows, the figures flatter them."
+    if folds == 1:
+        return "The rules were learned from it, and tested on the rows of another file."
+    return f"Rules were learned {folds} times, and each time tested on rows that they had not seen."
 
 
-def _base_rate(performance: Performance, target: str) -> str:
-    if not performance.confusion:
-        assert performance.curves
-        return _mean_text(target, performance.rows, performance.curves.overall)
-    classes = sorted(performance.confusion.totals.items(), key=lambda pair: -pair[1])
-    shares = ", ".join(f"{name} ({weight / performance.rows:.1%})" for name, weight in classes[:LISTED_CLASSES])
-    rest = f" and {len(classes) - LISTED_CLASSES:,} more" if len(classes) > LISTED_CLASSES else ""
-    return f"The classes of {target}, over {shown(Count(performance.rows))} rows: {shares}{rest}."
+def _of_one(evaluation: Evaluation) -> list[Section]:
+    result = evaluation.results[0]
+    rules, performance, funnels = result.trials[-1].model, result.performance, result.funnels
+    assert funnels
+    parts, counted_on = [*quality(rules, performance, "test"), *_stops(result)], "The counts are of the test rows."
+    if (folds := len(result.trials)) > 1:
+        counted_on = f"These are the rules of the last of the {folds} tests, counted on its rows alone."
+    return [
+        Section("The result", parts),
+        rules_section("The rules", funnels, counted_on),
+        curves_section(rules, performance, "test"),
+        specialists_section(performance_grids(performance, "test"), funnels, _introduction(evaluation)),
+    ]
 
 
-def _mean_text(target: str, rows: float, mean: float) -> str:
-    return f"The mean of {target} is {shown(Amount(mean))}, over {shown(Count(rows))} rows."
+def _of_several(evaluation: Evaluation, source: str) -> list[Section]:
+    results = evaluation.results
+    stops = dict.fromkeys(stop for each in results for stop in _stops(each))
+    named = [(each.name, curves) for each in results if (curves := each.performance.curves)]
+    caption = "Quality against size, for each way of learning. Up and left is better."
+    frontier = Pictures({caption: frontier_plot(frontier_of(to_json(evaluation), source), "svg")})
+    return [
+        Section("The result", [comparison_grid(results), *stops, curve_pictures(named)]),
+        specialists_section([*evaluations.grids(evaluation)], more=[frontier, *_introduction(evaluation)]),
+    ]
 
 
-def _explained(grid: Grid, performance: Performance) -> Grid:
-    if performance.confusion:
-        baseline = "The baseline uses no rules: it gives every row the same answer and the same probabilities."
-    else:
-        baseline = "The baseline uses no rules: it always answers with the mean."
-    meanings = (_MEANINGS[name] for name in shown_figures(performance) if name in _MEANINGS)
-    return grid._replace(note=" ".join([baseline, *meanings]))
-
-
-def _curve_pictures(named: Named) -> dict[str, bytes]:
-    """A picture for each chart, so that a narrow screen can put one below the other."""
-    charts = charts_for(named[0][1]) if named else {}
-    return {caption: curves_plot(named, "svg", [chart]) for chart, caption in charts.items()}
-
-
-def _pn_pictures(funnels: Funnels) -> dict[str, bytes]:
-    """Only plain rules aim to cover no negatives."""
-    if funnels.rules.model is not Model.RULES or not (heads := heads_of(funnels)):
-        return {}
-    caption = "A perfect rule lies in the top left corner, and guessing on the dotted line."
-    some = f" The first {MAX_PANELS} of {len(heads)} heads are shown." if len(heads) > MAX_PANELS else ""
-    return {caption + some: pn_plot([rules_panel(funnels, head) for head in heads[:MAX_PANELS]], "svg")}
+def _introduction(evaluation: Evaluation) -> list[Part]:
+    return [Note(" ".join(evaluations.introduction(evaluation)))]

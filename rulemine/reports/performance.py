@@ -51,13 +51,15 @@ def figures_grid(performance: Performance, title: str) -> Grid:
 
 def detail_grids(performance: Performance) -> Iterator[Grid]:
     if performance.confusion:
-        yield from _confusion_grids(performance.confusion)
-    if performance.curves:
-        yield from curve_grids(performance.curves)
+        yield from confusion_grids(performance.confusion)
+    if curves := performance.curves:
+        if curves.gains:
+            yield _gains_grid(curves)
+        yield calibration_grid(curves)
 
 
-def curve_grids(curves: Curves) -> list[Grid]:
-    return [_gains_grid(curves), _calibration_grid(curves)] if curves.gains else [_predictions_grid(curves)]
+def calibration_grid(curves: Curves) -> Grid:
+    return _probabilities_grid(curves) if curves.gains else _predictions_grid(curves)
 
 
 def _gains_grid(curves: Curves) -> Grid:
@@ -71,7 +73,7 @@ def _gains_grid(curves: Curves) -> Grid:
     return Grid(columns, rows, f"Flagging the rows likeliest to be {curves.subject}")
 
 
-def _calibration_grid(curves: Curves) -> Grid:
+def _probabilities_grid(curves: Curves) -> Grid:
     rows: Rows = [
         [each.name, Count(each.rows), Share(each.stated), Share(each.observed)] for each in curves.calibration
     ]
@@ -88,7 +90,7 @@ def _predictions_grid(curves: Curves) -> Grid:
     return Grid(["group", "rows", "mean predicted", "mean true", "RMSE"], rows, "Predicted and true", note)
 
 
-def _confusion_grids(confusion: Confusion) -> Iterator[Grid]:
+def confusion_grids(confusion: Confusion) -> Iterator[Grid]:
     rows: Rows = [[each.label, Count(each.rows), each.precision, each.recall, each.f1] for each in confusion.by_class]
     yield Grid(["class", "rows", "precision", "recall", "F1"], rows, "By class")
     labels = confusion.labels

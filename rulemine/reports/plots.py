@@ -67,7 +67,7 @@ def frontier_plot(frontier: Frontier, format: str) -> bytes:
             xlabel="conditions", ylabel=f"{name} on unseen rows", title=f"{name[0].upper()}{name[1:]} against size"
         )
         axes.margins(0.12)
-        axes.legend(loc="lower right", frameon=False)
+        figure.legend(loc="outside lower center", ncols=2, frameon=False)
         annotate(axes, [(size, value) for _, size, value, _ in ranked], [point[0] for point in ranked])
         return saved(figure, format)
 
