@@ -78,7 +78,8 @@ def _combination(rules: RuleSet) -> str:
             return (
                 "Every row begins at the start, and every rule that is true of it adds its points. "
                 f"The odds double with every {rules.doubling:g} points, "
-                "which takes a probability of one in two to two in three."
+                "which takes a probability from a half to two thirds. "
+                "The start is the probability before any points, and need not match the share of all rows."
             )
     return (
         "Read from the top: the first rule that fits a row decides it." if rules.ordered else "Each rule stands alone."

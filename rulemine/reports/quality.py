@@ -73,9 +73,10 @@ def _tiles_of_classes(rules: RuleSet, performance: Performance, confusion: Confu
             "is the mean cost of mistakes for a row, at the costs that were given.",
             f"Without rules: {shown(cost.baseline)}, by always giving the cheapest answer.",
         )
-    curves = None if rules.model is Model.RULES else performance.curves
+    has_two = len(confusion.totals) == 2
+    curves = performance.curves if has_two and rules.model is not Model.RULES else None
     is_for_deciding = not curves or rules.flag or performance.has_costs
-    if is_for_deciding and len(confusion.totals) == 2:
+    if is_for_deciding and has_two:
         yield _found_tile(rules, confusion, subject_of(performance), kind)
     if curves:
         yield from _top_tiles(rules, curves, kind)
