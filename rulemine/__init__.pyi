@@ -305,6 +305,7 @@ def learn(
     missing_values: Sequence[object] | None = None,
     jobs: int | None = None,
     columns: Mapping[Any, Any] | None = None,
+    scheduler: str | None = None,
 ) -> RuleSet:
     """Learn short rules that predict a class, a risk or a number."""
 
@@ -359,6 +360,7 @@ def learn_report(
     missing_values: Sequence[object] | None = None,
     jobs: int | None = None,
     columns: Mapping[Any, Any] | None = None,
+    scheduler: str | None = None,
 ) -> HtmlReport[RuleSet]:
     """`learn`, with its HTML page."""
 

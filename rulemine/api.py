@@ -58,13 +58,17 @@ def learn(data: Data, **options: Any) -> RuleSet:
 
 @takes(commands.Learning)
 def learning(data: Data, **options: Any) -> Learned:
+    from rulemine.data.sources import previewable
+    from rulemine.learners.sampling import learns_from_sample
     from rulemine.learners.training import read_training
+    from rulemine.spreading import workers_for
 
-    table, settings = read_training(data, options)
+    with workers_for(data, options.get("scheduler")) as spread, previewable(data) as source:
+        table, settings = read_training(source, options, may_sample=learns_from_sample, spread=spread)
 
-    from rulemine.learners.learn import learn
+        from rulemine.learners.learn import learn
 
-    return Learned(learn(table, settings), table, settings)
+        return Learned(learn(table, settings), table, settings)
 
 
 @takes(commands.Mining)
@@ -92,13 +96,16 @@ def mining(data: Data | Sequence[Data], **options: Any) -> Learned:
         fix = "Give one file, or add --all-targets to mine a contract from all of them."
         raise InputError(f"there are {len(batches)} tables, and only a contract is mined from several.", fix=fix)
 
+    from rulemine.data.sources import previewable
+    from rulemine.learners.sampling import mines_from_sample
     from rulemine.learners.training import read_training
 
-    table, settings = read_training(batches[0], options)
+    with previewable(batches[0]) as source:
+        table, settings = read_training(source, options, may_sample=mines_from_sample)
 
-    from rulemine.learners.segments.mine import mine
+        from rulemine.learners.segments.mine import mine
 
-    return Learned(mine(table, settings), table, settings)
+        return Learned(mine(table, settings), table, settings)
 
 
 @takes(commands.Surveying)
@@ -163,7 +170,7 @@ def predict(rules: Rules, data: Data, **options: Any) -> pa.Table:
         return as_table(model, [batch for batches in files for batch in batches])
 
 
-@takes(commands.Predicting)
+@takes(commands.Ranking)
 def predict_in_batches(
     rules: RuleSet, data: Sequence[Data], keep: Sequence[str] | None, render: Callable[[Decisions], T], **options: Any
 ) -> Iterator[T]:
@@ -171,6 +178,14 @@ def predict_in_batches(
     from rulemine.applying.prediction import predict_file
     from rulemine.spreading import over_files
 
+    if "rank" in options:
+        from rulemine.applying.ranking import ranked, ranking_column
+
+        if len(data) > 1:
+            raise InputError("it sorts the rows of one table.", "--rank", "Give one file, or a folder that holds them.")
+        column = ranking_column(rules, options.pop("rank"))
+        yield from map(render, ranked(predict_in_batches(rules, data, keep, _same, **options), column))
+        return
     work = partial(predict_file, rules, read_options(options), keep, render)
     with over_files(work, data, options.get("scheduler")) as files:
         yield from (batch for batches in files for batch in batches)

@@ -164,3 +164,16 @@ def test_options_that_do_not_apply_are_refused(options, named):
 )
 def test_probabilities_have_the_digits_that_their_rows_vouch_for(shares, rows, expected):
     assert rounded_probabilities(np.array(shares), rows) == expected
+
+
+def test_predictions_can_be_ranked():
+    data = saved({"id": np.arange(300) + 7} | risky(300))
+    rules = write(
+        "m.rules", "CLASSES class IN {bad, good}\nSTART class = bad WITH 5%\nIF x >= 70 THEN +9\nIF y < 30 THEN +4\n"
+    )
+    plain = as_json("predict", rules, data, "--keep", "id")
+    assert as_json("predict", rules, data, "--keep", "id", "--rank", "BAD") == sorted(
+        plain, key=lambda row: -row["p_bad"]
+    )
+    assert "'bad'" in refusal("predict", rules, data, "--rank", "bda")
+    assert "--risk" in refusal("predict", write("d.rules", "ELSE class = bad"), data, "--rank", "bad")

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import CORONARY, as_json, refusal, run, write, write_rows
+from support import CORONARY, SAMPLES, as_json, refusal, run, write, write_rows
 
 import rulemine
 from rulemine.features.missing import STRATEGIES
@@ -239,3 +239,8 @@ def test_few_values_are_classes_unless_declared():
     data = numbers_file([at % 7 for at in range(200)])
     assert [as_json("learn", data, *options)["model"] for options in ([], ["--numeric", "price"])] == ["rules", "sum"]
     assert as_json("learn", numbers_file(range(60)), "--nominal", "price")["model"] == "rules"
+
+
+def test_effects_that_add_up_are_not_taken_for_joint_ones():
+    model = rulemine.learn(SAMPLES / "houses.csv")
+    assert sorted(rule.size for rule in model.rules) == [1, 1, 1, 1, 1, 2]

@@ -9,12 +9,12 @@ from rulemine.cli.sections import Sectioned
 from rulemine.options import commands
 
 
-@click.command(cls=Sectioned, leading=("keep", "keep_all", "where", "output"))
+@click.command(cls=Sectioned, leading=("keep", "keep_all", "rank", "where", "output"))
 @click.argument("rules", type=options.FILE)
 @click.argument("data", type=options.FILE, nargs=-1, required=True)
 @option("--keep", multiple=True, metavar="COLUMN", help="Copy this column's cells as typed. Repeatable.")
 @option("--keep-all", is_flag=True, help="Copy every column.")
-@options.of(commands.Predicting)
+@options.of(commands.Ranking)
 @options.common("text", "csv", "json", "parquet")
 def predict(
     rules: str,
@@ -31,7 +31,7 @@ def predict(
     `rule` names the rule that decided the row, or in a sum every rule that was true. `confidence` is
     the probability of the predicted class, which a decision list estimates from its rule's counts.
 
-    DATA needs only the columns that the rules test. The rows keep their order.
+    DATA needs only the columns that the rules test. Without --rank, the rows keep their order.
 
     \b
     Examples:

@@ -24,7 +24,7 @@ from rulemine.rules.model import Model, Rule, RuleSet
 
 log = logging.getLogger(__name__)
 
-SHAPING_DECISIONS = ("balance", "costs", "min_precision", "start", "simplicity")
+SHAPING_DECISIONS = ("balance", "costs", "min_precision", "start")
 """With one of these, decisions that say little are what was asked for."""
 
 
@@ -51,6 +51,11 @@ def _outcome(task: Task, given: list[Rule]) -> Outcome:
     is_open = settings.risk is None and not settings.given.keys() & {*OF_COVERING, *SHAPING_DECISIONS}
     if not is_open or task.is_textbook or (saved := saved_share(decisions.rules, task)) >= tuning.SAYS_LITTLE:
         return decisions
+    # It may only be the price that has left them so little to say.
+    if settings.simplicity > 1:
+        usual = replace(task, settings=replace(settings, simplicity=1))
+        if saved_share(learn_decisions(usual, given).rules, usual) >= tuning.SAYS_LITTLE:
+            return decisions
     tiers = learn_tiers(task, given)
     if not tiers.rules.rules:
         return decisions._replace(is_chance=decisions.is_chance and tiers.is_chance)
@@ -91,6 +96,6 @@ def _checked(settings: Settings, table: Table) -> Settings:
             refuse(given, ["min_precision"], f"{when}, unless --class names the class to flag and no costs are given")
     if settings.max_coverage is not None:
         if not _has_policy(settings):
-            refuse(given, ["max_coverage"], "without --class")
+            raise InputError("it needs a class to flag.", "--max-coverage", "Name that with --class.")
         refuse(given, (*OF_COVERING, "balance", "costs"), "with --max-coverage")
     return settings

@@ -12,6 +12,7 @@ from rulemine.options.groups import (
     Heads,
     Limits,
     Model,
+    Name,
     Reading,
     RuleFile,
     SearchStage,
@@ -33,7 +34,7 @@ class Surveying(Target, Heads, Columns, FeatureStage, Reading):
     reduce: bool = option(Takes.NOTHING, "Keep only a small sufficient set, chosen greedily.")
 
 
-class Learning(Target, Heads, Model, Limits, Columns, FeatureStage, SearchStage, Tracing, Reading): ...
+class Learning(Target, Heads, Model, Limits, Columns, FeatureStage, SearchStage, Tracing, Reading, Cluster): ...
 
 
 class Mining(Target, Heads, Segments, Limits, Columns, FeatureStage, SearchStage, Tracing, Reading): ...
@@ -67,6 +68,12 @@ class Applying(RuleFile, Reading): ...
 
 
 class Predicting(Applying, Cluster): ...
+
+
+class Ranking(Predicting):
+    rank: Name | None = option(
+        Takes.NAME, "Sort the rows, the likeliest of this class first. For a number, name the target.", "LABEL"
+    )
 
 
 class Checking(Gates, Predicting): ...

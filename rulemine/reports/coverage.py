@@ -91,7 +91,7 @@ def _shown_figures(rule: Rule, rules: RuleSet) -> dict[str, Cell]:
         mean, median, difference, share = rule.summary
         amounts = {"mean": Amount(mean), "median": Amount(median), "difference": Amount(difference)}
         return {"rows": Count(counts.p), **amounts, "share of total": share, "p-value": rule.p_value}
-    points = None if rule.points is None else Amount(rule.points)
+    points = None if rule.points is None else (Count if rule.points.is_integer() else Amount)(rule.points)
     if rules.is_numeric:
         return {"points": points, "rows": Count(counts.p), "share of rows": counts.recall}
     head = prediction_text(rule.head) if rules.target else condition_text(rule.head, {})

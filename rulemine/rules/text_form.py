@@ -124,13 +124,11 @@ def _comment_lines(comments: tuple[str, ...]) -> list[str]:
 
 def _laid_out(rules: RuleSet) -> Iterator[str]:
     bodies = [_wrapped(rule, rules.columns) for rule in rules.rules]
-    margin = len("AND" if any(len(body) > 1 for body in bodies) else "IF")
-    if rules.ordered and len(bodies) > 1:
-        margin = len("ELSE IF")
+    margin = len("ELSE IF" if rules.ordered and len(bodies) > 1 else "IF")
     body_width = max((width(body[-1]) for body in bodies if width(body[-1]) <= BODY_WIDTH), default=0)
     lines: list[tuple[str, Rule | None]] = []
     for place, (rule, body) in enumerate(zip(rules.rules, bodies, strict=True)):
-        keywords = [("ELSE IF" if rules.ordered and place else "IF").ljust(margin), *["AND".rjust(margin)] * len(body)]
+        keywords = [("ELSE IF" if rules.ordered and place else "IF").ljust(margin), *["AND".rjust(max(margin, len("   AND")))] * len(body)]
         body[-1] = f"{_padded(body[-1], body_width)}  THEN {conclusion_text(rule, rules)}"
         lines += [(f"{keyword} {text}", None) for keyword, text in zip(keywords, body, strict=False)]
         lines[-1] = (lines[-1][0], rule)

@@ -99,6 +99,17 @@ class SumOptimizer:
         for _ in range(tuning.NEW_TERMS + int(tuning.NEW_TERM_SHARE * len(self.entries) / len(self.cards))):
             growing = [card for card in growing if self._has_time() and self._add_rule(card)]
 
+    def propose_parts(self) -> None:
+        """Offer each condition as a rule of its own. Two effects that add up can pass for two joint ones."""
+        for card in self.cards:
+            known = {cover.tobytes() for each in card.covers for cover in (each, self.problem.every_row & ~each)}
+            for body in [term.entry.body for term in card.terms if len(term.entry.body) > 1]:
+                for part in body[:, None]:
+                    if (cover := self.problem.cover(part)).tobytes() not in known:
+                        known |= {cover.tobytes(), (self.problem.every_row & ~cover).tobytes()}
+                        card.add(Term(Entry(part.copy(), card.output)), cover)
+            self._prune(card)
+
     def propose_hidden(self) -> None:
         """Add rules that no single condition hints at, by trying each of many conditions as a start."""
         features = self.problem.space.features

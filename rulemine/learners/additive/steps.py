@@ -30,6 +30,8 @@ def significant_sum(task: Task, given: list[Term], simplicity: float) -> tuple[S
         return optimizer, True
     optimizer.objective = replace(optimizer.objective, chance=Chance(tuning.CLEAR_EVIDENCE_PER_BIT))
     _improve(optimizer, tuning.CLEAR_PASSES)
+    optimizer.price = optimizer.fair_price()
+    optimizer.propose_parts()
     for card in optimizer.cards:
         card.merge_copies()
     if simplicity < 1 or may_have_weak_effects(optimizer):
@@ -96,7 +98,7 @@ def _improve(optimizer: SumOptimizer, passes: int) -> None:
     for _ in range(passes):
         optimizer.price, before = optimizer.fair_price(), optimizer.loss.total()
         optimizer.make_pass()
-        progress.report(f"optimising: {len(optimizer.entries)} rules")
+        progress.report(f"optimising, rules so far: {len(optimizer.entries)}")
         if before - optimizer.loss.total() <= tuning.SUM_SETTLED * (optimizer.first_loss - before):
             return
 

@@ -19,7 +19,7 @@ def improve(optimizer: Optimizer, passes: int, jobs: int | None, reprices: bool 
             _pass_in_halves(optimizer, jobs)
         if reprices:
             optimizer.price = optimizer.fair_price()
-        progress.report(f"optimising: {len(optimizer.rules)} rules")
+        progress.report(f"optimising, rules so far: {len(optimizer.rules)}")
         if before - optimizer.cost(price) <= tuning.SETTLED * (before - loss):
             return
 

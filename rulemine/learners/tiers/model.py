@@ -1,11 +1,12 @@
 """From a task to tiers that can be saved."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from rulemine import tuning
-from rulemine.data.table import Floats
+from rulemine.data.table import Floats, Indices, Table
 from rulemine.learners.additive.steps import significant_sum
 from rulemine.learners.assembly import Outcome, completed
 from rulemine.learners.given import class_of
@@ -20,7 +21,7 @@ from rulemine.learners.tiers.steps import (
     tier_probabilities,
 )
 from rulemine.rules.apply import decide
-from rulemine.rules.model import Condition, Model, Rule
+from rulemine.rules.model import Condition, Model, Rule, RuleSet
 
 
 def learn_tiers(task: Task, given: list[Rule]) -> Outcome:
@@ -51,9 +52,13 @@ def learn_tiers(task: Task, given: list[Rule]) -> Outcome:
 
 def _observed(task: Task, rules: list[Rule]) -> Floats:
     """Shape (tiers, classes): the effective rows of the whole table."""
-    cells = decide(task.applicable(rules), task.table) * np.intp(len(task.totals)) + task.classes.labels
-    counts = np.bincount(cells, task.table.weights, len(rules) * len(task.totals))
-    return np.asarray(counts.reshape(len(rules), -1) * task.weight_scale, np.float64)
+    tiers = task.applicable(rules)
+    return task.summed(partial(_classes_by_tier, tiers, len(task.totals)), tiers) * task.weight_scale
+
+
+def _classes_by_tier(tiers: RuleSet, classes: int, table: Table, labels: Indices) -> Floats:
+    counts = np.bincount(decide(tiers, table) * np.intp(classes) + labels, table.weights, len(tiers.rules) * classes)
+    return np.asarray(counts.reshape(-1, classes), np.float64)
 
 
 def _head_for(task: Task, probabilities: tuple[float, ...]) -> int:

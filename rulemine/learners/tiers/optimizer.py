@@ -66,6 +66,17 @@ class TierOptimizer(Optimizer):
                 self.rules, is_kept = before, True
             place += is_kept
 
+    def sort_by_risk(self, interest: int) -> None:
+        """Move likelier tiers up, as a reader expects, wherever that costs next to nothing."""
+        most = self.cost(self.price) + self.price.per_condition
+        for place in [place for end in range(len(self.rules), 1, -1) for place in range(1, end)]:
+            if self.rules.answer_at(place)[interest] < self.rules.answer_at(place - 1)[interest]:
+                before = self.rules.copy()
+                self.rules.insert(place - 1, self.rules.remove(place))
+                self.rules.refit()
+                if self.cost(self.price) > most or not self._tiers_keep_limits():
+                    self.rules = before
+
     def _settle(self, entry: Entry, answer: Floats, place: int, tries: int, grows: bool) -> bool:
         rules, arrays, before = self.rules, self.rules.arrays, self.cost(self.price)
         group_rows(arrays, place, entry.head, NO_HEAD, self.groups)

@@ -52,11 +52,12 @@ def shaped_tiers(task: Task, taught: Problem) -> list[Entry]:
     for _ in range(tuning.TIER_PASSES):
         optimizer.make_pass()
         optimizer.price = optimizer.fair_price()
-        progress.report(f"optimising: {len(optimizer.entries)} tiers")
+        progress.report(f"optimising, tiers so far: {len(optimizer.entries)}")
     for discount in DISCOUNTS if settings.simplicity <= 1 else ():
         if not optimizer.entries:
             optimizer.price = optimizer.fair_price() * discount
             optimizer.make_pass()
+    optimizer.sort_by_risk(task.class_of_interest)
     fit_budgets(optimizer, task.scaled_constraints)
     return optimizer.entries
 
