@@ -22,11 +22,23 @@ def spreading(address: str | None, jobs: int | None) -> Iterator[Spread]:
 
 
 @contextmanager
+def workers_for(data: Any, address: str | None) -> Iterator[Spread | None]:
+    """The cluster that is to read the data, if there is one."""
+    _refuse_pipes([data], address)
+    with spreading(address, jobs=1) as spread:
+        yield spread if address else None
+
+
+def _refuse_pipes(sources: Sequence[Any], address: str | None) -> None:
+    if address and any(map(is_pipe, sources)):
+        raise InputError("workers cannot read a pipe.", "--scheduler", "Give paths that every worker can open.")
+
+
+@contextmanager
 def over_files(
     work: Callable[[Any], Iterable[Result]], sources: Sequence[Any], address: str | None
 ) -> Iterator[Iterator[Iterable[Result]]]:
     """Here files go one after another, since the batches of each already share out the cores."""
-    if address and any(map(is_pipe, sources)):
-        raise InputError("workers cannot read a pipe.", "--scheduler", "Give paths that every worker can open.")
+    _refuse_pipes(sources, address)
     with spreading(address, jobs=1) as spread:
         yield spread(work, [for_workers(each) if address else each for each in sources])

@@ -22,6 +22,8 @@ SEARCH_ROWS = 30_000
 """A model takes its shape on at most so many rows, and is finished on all."""
 MOST_ROWS = 300_000
 """More rows than this no longer change a short model, so a sample of this size stands for all."""
+HELD_CELLS = 25_000_000
+"""Of a larger table only the sample is held, and the rows are read again to be counted."""
 ALL_THRESHOLDS, FEWEST_THRESHOLDS = 8_000, 15
 """The columns of a wide table share so many thresholds, and each gets at least the fewest."""
 FINE_BITS = 4

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -80,6 +81,10 @@ def _temporal_kinds(kind: pa.DataType) -> tuple[Kind, ...]:
     return (Kind.DATE,) if pa.types.is_temporal(kind) else ()
 
 
+def place_of(sheet: Sheet, parts: list[Part], row: int) -> str:
+    return sheet.place(np.concatenate([part.lines for part in parts])[row])
+
+
 def table_of(
     sheet: Sheet,
     parts: list[Part],
@@ -89,9 +94,7 @@ def table_of(
     settle: Settler = kinds.settle,
 ) -> Table:
     """`assumed` has the conventions that hold where neither a spec nor the cells show one."""
-
-    def place(row: int) -> str:
-        return sheet.place(np.concatenate([part.lines for part in parts])[row])
+    place = partial(place_of, sheet, parts)
 
     def examined(name: str) -> Column | kinds.Measurements:
         # Each piece is let go as soon as it is joined, so the table is never held twice.

@@ -1,24 +1,45 @@
 """Reading a whole table to learn from."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+import math
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from rulemine.data import kinds
 from rulemine.data.cells import Cells
-from rulemine.data.columns import Part, no_rows, part_of, stated_specs, table_of
+from rulemine.data.columns import Part, no_rows, part_of, place_of, stated_specs, table_of
 from rulemine.data.identifiers import why_identifier
 from rulemine.data.schema import ColumnSpec, Kind, ReadOptions, find_name
-from rulemine.data.sheet import Selection, Sheet
+from rulemine.data.sheet import Sheet
 from rulemine.data.sources import Data, open_sheet, rereadable, selection_of
 from rulemine.data.spelling import fold
-from rulemine.data.table import Column, Mask, Table
+from rulemine.data.table import Column, Indices, Mask, Table
 from rulemine.data.target import check_target, class_column, default_target, is_measured, label_kind
+
+log = logging.getLogger(__name__)
 
 COUNTED_ROWS = 12
 """Fewer rows may hold their own numbers by chance."""
+
+Opener = Callable[[], AbstractContextManager[Sheet]]
+
+
+class TooManyRows(Exception):
+    """More than the reader was to hold."""
+
+
+class Plan(NamedTuple):
+    specs: dict[str, ColumnSpec]
+    """Of the columns to read."""
+    target: str | None
+    may_be_measured: bool
+    left_out: dict[str, str]
 
 
 def read_table(
@@ -29,36 +50,59 @@ def read_table(
     A `labelled` table has a class column. Those `needed` are read even if rules are not to test them.
     """
     data = rereadable(data)
-    selection = selection_of(data, options, {})
+    opened = partial(open_sheet, data, options, selection_of(data, options, {}))
+    return read_sheet(opened, partial(plan_of, target=target, labelled=labelled, needed=needed))
+
+
+def plan_of(sheet: Sheet, target: str | None, labelled: bool, needed: Sequence[str]) -> Plan:
+    if sheet.doubt:
+        raise sheet.doubt
+    options, specs = sheet.options, stated_specs(sheet, sheet.names)
+    target = _find(target, sheet) if target else default_target(sheet, options) if labelled else None
+    may_be_measured = bool(target) and specs[str(target)].kind in (None, Kind.NUMERIC)
+    if target and not _is_declared_number(target, options):
+        specs[target] = replace(specs[target], kind=label_kind(specs[target].kind), type=sheet.types.get(target))
+    left_out = _unwanted(sheet, target)
+    required = {target, *(_find(name, sheet) for name in (*needed, options.weights) if name)}
+    specs = {name: spec for name, spec in specs.items() if name not in left_out or name in required}
+    return Plan(specs, target, may_be_measured, left_out)
+
+
+def read_sheet(
+    opened: Opener,
+    planned: Callable[[Sheet], Plan],
+    most_rows: Callable[[int], float] = lambda columns: math.inf,
+    origins: Indices | None = None,
+) -> Table:
+    """`origins` are those of the sheet's rows, if it holds only some of a table's."""
     kept: list[Mask] = []
-    with open_sheet(data, options, selection) as sheet:
-        if sheet.doubt:
-            raise sheet.doubt
+    parts: list[Part] = []
+    with opened() as sheet:
+        specs, target, may_be_measured, left_out = planned(sheet)
         sheet.on_selection = kept.append
-        specs = stated_specs(sheet, sheet.names)
-        target = _find(target, sheet) if target else default_target(sheet, options) if labelled else None
-        may_be_measured = bool(target) and specs[str(target)].kind in (None, Kind.NUMERIC)
-        if target and not _is_declared_number(target, options):
-            specs[target] = replace(specs[target], kind=label_kind(specs[target].kind), type=sheet.types.get(target))
-        left_out = _unwanted(sheet, target)
-        required = {target, *(_find(name, sheet) for name in (*needed, options.weights) if name)}
-        specs = {name: spec for name, spec in specs.items() if name not in left_out or name in required}
-        parts = list(_parts(sheet, specs))
+        room = most_rows(len(specs))
+        with closing(_parts(sheet, specs)) as stream:
+            for part in stream:
+                parts.append(part)
+                if (room := room - len(part.lines)) < 0:
+                    raise TooManyRows
     if not parts:
         raise no_rows(sheet)
-    _read_mixed_as_text(data, options, selection, parts)
+    _read_mixed_as_text(opened, parts)
+    doubts: list[str] = []
 
     def examine(cells: Cells, spec: ColumnSpec) -> Column | kinds.Measurements:
         is_class = cells.name == target and may_be_measured and spec.kind is not Kind.NUMERIC
-        return class_column(cells, spec) if is_class else kinds.guess(cells, spec)
+        return class_column(cells, spec, doubts) if is_class else kinds.guess(cells, spec)
 
-    table = replace(table_of(sheet, parts, specs, ColumnSpec(), examine), target=target)
-    if kept:
-        table = replace(table, origins=np.flatnonzero(np.concatenate(kept)))
+    table = table_of(sheet, parts, specs, ColumnSpec(), examine)
+    table = replace(table, target=target, origins=np.flatnonzero(np.concatenate(kept)) if kept else origins)
     if target and may_be_measured and is_measured(table.columns[target]):
-        table = replace(table, columns={**table.columns, target: _as_numbers(target, data, options, selection)})
+        table = replace(table, columns={**table.columns, target: _as_numbers(target, opened)})
+    elif doubts:
+        log.warning("%s", *doubts)
     if target:
-        check_target(table.columns[target], table.source)
+        check_target(table.columns[target], table.source, partial(place_of, sheet, parts))
     return _with_left_out(table, left_out, sheet)
 
 
@@ -67,9 +111,10 @@ def _is_declared_number(name: str, options: ReadOptions) -> bool:
     return any(spec.kind is Kind.NUMERIC and fold(each) == fold(name) for each, spec in options.columns.items())
 
 
-def _as_numbers(name: str, data: Data, options: ReadOptions, selection: Selection | None) -> Column:
+def _as_numbers(name: str, opened: Opener) -> Column:
     """Read one column again, so that a cell which is no number is reported as in any other column."""
-    with open_sheet(data, replace(options, weights=None), selection) as sheet:
+    with opened() as sheet:
+        sheet.options, sheet.is_quiet = replace(sheet.options, weights=None), True
         specs = {name: replace(stated_specs(sheet, sheet.names)[name], kind=Kind.NUMERIC)}
         return table_of(sheet, list(_parts(sheet, specs)), specs, ColumnSpec()).columns[name]
 
@@ -78,15 +123,16 @@ def _find(name: str, sheet: Sheet) -> str:
     return find_name(name, sheet.names, sheet.source)
 
 
-def _read_mixed_as_text(data: Data, options: ReadOptions, selection: Selection | None, parts: list[Part]) -> None:
+def _read_mixed_as_text(opened: Opener, parts: list[Part]) -> None:
     """Text that turns up late in a column of numbers changes how its earlier cells are to be read."""
     names = [name for name in parts[0].columns if len({type(part.columns[name]) for part in parts}) > 1]
     if not names:
         return
     mixed = dict.fromkeys(names, ColumnSpec(Kind.NOMINAL))
-    with open_sheet(data, options, selection) as sheet:
+    with opened() as sheet:
+        sheet.is_quiet = True
         # The size of a batch depends on how many columns are wanted, and has to be as it was.
-        again = sheet.map(lambda batch: part_of(sheet, batch, mixed), list(parts[0].columns), options.jobs)
+        again = sheet.map(lambda batch: part_of(sheet, batch, mixed), list(parts[0].columns), sheet.options.jobs)
         for part, as_text in zip(parts, (part for part in again if len(part.lines)), strict=True):
             part.columns.update(as_text.columns)
 
@@ -134,7 +180,7 @@ def _counted_all_rows(column: Column, table: Table) -> bool:
     return bool(starts[0] in (0, 1) and (starts == starts[0]).all())
 
 
-def _parts(sheet: Sheet, specs: Mapping[str, ColumnSpec]) -> Iterator[Part]:
+def _parts(sheet: Sheet, specs: Mapping[str, ColumnSpec]) -> Generator[Part, None, None]:
     """The first batch shows what to expect of the others."""
     batches = sheet.map(lambda batch: part_of(sheet, batch, specs), list(specs), sheet.options.jobs)
     for number, part in enumerate(part for part in batches if len(part.lines)):

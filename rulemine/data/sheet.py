@@ -116,6 +116,8 @@ class Sheet(ABC):
         """Types to parse columns straight into where they fit, which is quicker than going through text."""
         self.batch_bytes = 0
         """The least text to put in a batch, for work that costs much for each."""
+        self.is_quiet = False
+        """The rows are being read again, or are only a part, so nothing is said of how many there are."""
         self.selection: Selection | None = None
         self.on_selection: Callable[[Mask], None] = lambda is_kept: None
         """It is told which rows of each batch the selection keeps, in order."""
@@ -157,9 +159,14 @@ class Sheet(ABC):
                 kept, rows = kept + int(is_kept.sum()), rows + len(is_kept)
                 self.on_selection(is_kept)
             yield result
+        if self.is_quiet:
+            return
         places = {"between the rows": skipped, "at the end": self.padding}
         if skips and (counts := [f"{count:,} {place}" for place, count in places.items() if count]):
             log.info("%s: skipped empty records: %s.", self.source, " and ".join(counts))
+        self.report_selection(kept, rows)
+
+    def report_selection(self, kept: int, rows: int) -> None:
         if rows and not kept:
             fix = "Check its values against the file's. A row on which it is NULL is not kept."
             raise InputError(f"--where keeps none of the {rows:,} rows.", self.source, fix)

@@ -67,7 +67,7 @@ def stream_tables(
         if has_rows:
             is_empty = False
             yield result
-    if is_empty:
+    if is_empty and not sheet.is_quiet:
         raise no_rows(sheet)
 
 

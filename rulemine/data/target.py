@@ -1,7 +1,7 @@
 """The target: which column it is, and whether it holds classes or a number."""
 
-import logging
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from rulemine.data.spelling import fold
 from rulemine.data.table import Column
 from rulemine.errors import InputError
 from rulemine.limits import MAX_CLASSES
-
-log = logging.getLogger(__name__)
 
 NAMES = ("class", "target", "label")
 CLASS_NAMES = ("class", "label")
@@ -39,13 +37,16 @@ def label_kind(declared: Kind | None) -> Kind:
     return Kind.ORDERED if declared is Kind.ORDERED else Kind.NOMINAL
 
 
-def class_column(cells: Cells, spec: ColumnSpec) -> Column | kinds.Measurements:
-    """Of a class column whose kind was not declared. Among classes that are numbers, `NA` is a gap."""
+def class_column(cells: Cells, spec: ColumnSpec, doubts: list[str]) -> Column | kinds.Measurements:
+    """Of a class column whose kind was not declared. Among classes that are numbers, `NA` is a gap.
+
+    That is added to `doubts`, which matter only if the column does turn out to hold classes.
+    """
     words = gap_words(cells, spec)
     if not words.any() or words.all() or kinds.are_words(cells.without(words)):
         return kinds.guess(cells, spec)
     word, _ = cells.first(words)
-    log.warning("%r in %r is read as a gap. If it is a class, give --nominal %r.", word, cells.name, cells.name)
+    doubts.append(f"{word!r} in {cells.name!r} is read as a gap. If it is a class, give --nominal {cells.name!r}.")
     return kinds.without_gap_words(kinds.without_declared_gaps(cells, spec), spec)
 
 
@@ -58,7 +59,14 @@ def is_measured(column: Column) -> bool:
     return are_many and len(numbers) >= 0.9 * len(labels[:SAMPLED]) and not are_class_numbers
 
 
-def check_target(column: Column, source: str) -> None:
+def refuse_huge(column: Column, place: Callable[[int], str]) -> None:
+    if column.is_numeric and (is_huge := np.abs(column.values) > MAX_TARGET).any():
+        row = int(is_huge.argmax())
+        cause = f"the target {column.name!r} is {column.values[row]:g} here, so it has no usable mean."
+        raise InputError(cause, place(row), "Correct such cells, or empty them.")
+
+
+def check_target(column: Column, source: str, place: Callable[[int], str]) -> None:
     name, values = column.name, column.values
     if len(column.labels) > MAX_CLASSES:
         cause = f"the target {name!r} has {len(column.labels):,} classes, and the limit is {MAX_CLASSES:,}."
@@ -67,10 +75,7 @@ def check_target(column: Column, source: str) -> None:
         return
     if column.gaps.all():
         raise InputError(f"the target {name!r} has no number.", source, "Is --target the right column?")
-    if (is_huge := np.abs(values) > MAX_TARGET).any():
-        row = int(is_huge.argmax())
-        cause = f"the target {name!r} is {values[row]:g} in row {row + 1:,} of the data, so it has no usable mean."
-        raise InputError(cause, source, "Correct such cells, or empty them.")
+    refuse_huge(column, place)
     if np.nanmin(values) == np.nanmax(values):
         cause = f"the target {name!r} is always {np.nanmin(values):g}, so there is nothing to explain."
         raise InputError(cause, source, "Name another --target.")

@@ -10,7 +10,6 @@ from rulemine.features.space import Space
 from rulemine.learners.classes import stated_costs
 from rulemine.learners.problem import Entry
 from rulemine.learners.task import Task
-from rulemine.rules.apply import counted
 from rulemine.rules.model import Cost, Model, Rule, RuleSet
 from rulemine.rules.resolving import resolve
 from rulemine.scores.combination import parse_score
@@ -31,7 +30,7 @@ def completed(task: Task, rules: Iterable[Rule], default: Rule, model: Model) ->
         cells = zip(*np.nonzero(costs != 1 - np.eye(len(costs))), strict=True)
         stated = sorted(Cost(int(true), int(said), float(f"{costs[said, true]:.6g}")) for said, true in cells)
         draft = replace(draft, classes=tuple(task.classes.heads), costs=tuple(stated))
-    return counted(resolve(draft), task.table)
+    return task.counted(resolve(draft))
 
 
 def rules_of(task: Task, entries: Iterable[Entry], space: Space) -> list[Rule]:
@@ -40,7 +39,7 @@ def rules_of(task: Task, entries: Iterable[Entry], space: Space) -> list[Rule]:
 
 def assemble(task: Task, rules: Iterable[Rule], default: int | None = None, ordered: bool = False) -> RuleSet:
     closing = None if default is None else Rule((), task.classes.heads[default])
-    result = counted(resolve(replace(task.applicable(rules), default=closing, ordered=ordered)), task.table)
+    result = task.counted(resolve(replace(task.applicable(rules), default=closing, ordered=ordered)))
     score, features = parse_score(task.settings.recipe.guide or task.settings.score), len(task.problem.space.features)
 
     def scored(rule: Rule) -> Rule:

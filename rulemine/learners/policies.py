@@ -2,15 +2,17 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from rulemine import tuning
 from rulemine.data.schema import Kind
-from rulemine.data.table import Floats
+from rulemine.data.table import Floats, Indices, Table
 from rulemine.errors import InputError
 from rulemine.features.thresholds import threshold
 from rulemine.learners.additive.steps import significant_sum
+from rulemine.learners.all_rows import merged
 from rulemine.learners.assembly import Outcome, rules_of
 from rulemine.learners.budgets import fit_budgets
 from rulemine.learners.classes import REST
@@ -35,9 +37,7 @@ PASSES = 4
 
 def with_flag(task: Task, rules: RuleSet) -> RuleSet:
     """Tiers or a sum, with the lowest threshold at which the flagged rows keep the limits."""
-    weights = np.ones(task.table.rows) if task.table.weights is None else task.table.weights
-    stated = probabilities(rules, task.table)[:, FLAGGED]
-    levels, precisions, shares = _flagged_from_each_level(stated, task.classes.labels == FLAGGED, weights)
+    levels, precisions, shares = _flagged_from_each_level(*merged(task.on_all_rows(partial(_stated, rules), rules)))
     keeps = _keep_limits(task, precisions, shares)
     if not keeps.any():
         raise _cannot_be_met(task, float(precisions.max()), float(shares[0]))
@@ -54,7 +54,7 @@ def learn_flags(task: Task, given: list[Rule]) -> Outcome:
         sample, expected = teacher.problem, expected_classes(task, teacher)
         rows = slice(sample.rows)
         levels, precisions, shares = _flagged_from_each_level(
-            expected[FLAGGED], sample.labels[rows] == FLAGGED, sample.weights[rows]
+            *_by_level(expected[FLAGGED], sample.labels[rows] == FLAGGED, sample.weights[rows])
         )
         lines = levels[_keep_limits(task, precisions, shares)]
         taught = taught_problem(sample, expected, tuning.TIER_TEACHER_SHARE)
@@ -119,13 +119,23 @@ def _is_within_coverage(task: Task, rules: RuleSet) -> bool:
     return bool(_flagged(rules)[1] <= (task.settings.max_coverage or 1) * task.totals.sum() + ROUNDING)
 
 
-def _flagged_from_each_level(stated: Floats, is_positive: np.ndarray, weights: Floats) -> tuple[Floats, Floats, Floats]:
+def _stated(rules: RuleSet, table: Table, labels: Indices) -> tuple[Floats, Floats]:
+    weights = np.ones(table.rows) if table.weights is None else table.weights
+    return _by_level(probabilities(rules, table)[:, FLAGGED], labels == FLAGGED, weights)
+
+
+def _by_level(stated: Floats, is_positive: np.ndarray, weights: Floats) -> tuple[Floats, Floats]:
+    """The negated probabilities, and for each its rows, the positives seen, and those expected."""
+    negated, level = np.unique(-stated.round(7), return_inverse=True)
+    return negated, np.column_stack([np.bincount(level, weights * each) for each in (1, is_positive, stated)])
+
+
+def _flagged_from_each_level(negated: Floats, sums: Floats) -> tuple[Floats, Floats, Floats]:
     """The probabilities from the highest down, with the precision and the share of the rows from each on.
 
     The precision is the lower of that seen and that stated, since the rows seen flatter it.
     """
-    negated, level = np.unique(-stated.round(7), return_inverse=True)
-    rows, seen, expected = (np.bincount(level, weights * each).cumsum() for each in (1, is_positive, stated))
+    rows, seen, expected = sums.cumsum(axis=0).T
     return -negated - 5e-8, np.minimum(seen, expected) / rows, rows / rows[-1]
 
 

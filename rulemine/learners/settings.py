@@ -43,6 +43,11 @@ class Settings(Learning, Mining):
         return settings
 
     @property
+    def searches_sample(self) -> bool:
+        """Of a large table. Exact searches and plain covering go through every row."""
+        return bool(self.optimize or self.diverse)
+
+    @property
     def deadline(self) -> float:
         return math.inf if self.time_limit is None else self.began + self.time_limit
 

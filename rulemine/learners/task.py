@@ -1,13 +1,15 @@
 """From a table and settings to a problem that learners can work on."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
 from rulemine import tuning
+from rulemine.data.sample import Sample
+from rulemine.data.sheet import T
 from rulemine.data.table import Floats, Indices, Table
 from rulemine.errors import InputError
 from rulemine.features.date_parts import useful_parts
@@ -15,6 +17,7 @@ from rulemine.features.missing import STRATEGIES, Training, Treatment
 from rulemine.features.sharpening import sharpened
 from rulemine.features.space import Language, Source, build_space, stratified_sample
 from rulemine.kernels.codes import exact, join_features, pad
+from rulemine.learners.all_rows import AllRows, Labelling, Tally, steadied
 from rulemine.learners.classes import Classes, class_of_interest, classes_of, cost_matrix
 from rulemine.learners.imputation import model_columns
 from rulemine.learners.problem import Entry, Problem, sampling_weights
@@ -25,8 +28,8 @@ from rulemine.objectives.chance import NO_TEST, TEXTBOOK_ROWS, Chance, effective
 from rulemine.objectives.constraints import Constraints
 from rulemine.objectives.losses import Mistakes
 from rulemine.objectives.objective import Objective
-from rulemine.rules.apply import UNDECIDED, decide
-from rulemine.rules.model import GAP_OPS, Rule, RuleSet
+from rulemine.rules.apply import UNDECIDED, counted, decide
+from rulemine.rules.model import GAP_OPS, Counts, Rule, RuleSet
 from rulemine.rules.scoring import true_rules
 
 log = logging.getLogger(__name__)
@@ -35,15 +38,39 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True, eq=False)
 class Task:
     table: Table
-    """The rows that have a class, with their gaps as they were."""
+    """The rows that have a class, with their gaps as they were. It is a weighted sample if there is `all_rows`."""
     classes: Classes
     treatment: Treatment
     settings: Settings
+    all_rows: AllRows | None = None
+
+    def on_all_rows(self, work: Tally[T], rules: RuleSet) -> Iterator[T]:
+        """What `work` gives for each batch of the rows, with the columns of these rules. A held table is one batch."""
+        return self.all_rows.map(work, rules) if self.all_rows else iter([work(self.table, self.classes.labels)])
+
+    def summed(self, work: Tally[Floats], rules: RuleSet) -> Floats:
+        sums = reduce(np.add, self.on_all_rows(work, rules))
+        return steadied(sums) if self.all_rows else sums
+
+    def counted(self, rules: RuleSet) -> RuleSet:
+        """With their counts on all the rows."""
+        if not self.all_rows:
+            return counted(rules, self.table)
+        sums = self.summed(partial(_counts, rules), rules)
+        counts = (sums.astype(int) if self.all_rows.whole.census.weight is None else sums).tolist()
+        pairs = zip(rules.with_default, counts, strict=True)
+        return rules.with_rules([replace(rule, counts=Counts(*each)) for rule, each in pairs])
 
     @cached_property
     def totals(self) -> Floats:
-        """The weight of each class in the table."""
-        return np.asarray(np.bincount(self.classes.labels, self.table.weights, self.classes.label_count), np.float64)
+        """The weight of each class in all the rows. That of a number's bands may be estimated from a sample."""
+        work = partial(_class_weights, self.classes.label_count)
+        held = work(self.table, self.classes.labels)
+        if not self.all_rows or self.scale:
+            return held
+        # The rows of a sample stand for just as many of their class as there are.
+        is_plain = self.all_rows.whole.census.weight is None and self.treatment.kept is None
+        return held.round() if is_plain else self.summed(work, RuleSet(()))
 
     @cached_property
     def class_of_interest(self) -> int:
@@ -66,20 +93,33 @@ class Task:
     @cached_property
     def weight_scale(self) -> float:
         """What turns the table's weights into effective rows, in which the learners count."""
-        return 1.0 if self.table.weights is None else effective_share(self.table.weights)
+        weights = self.all_rows.whole.own_weights if self.all_rows else self.table.weights
+        return 1.0 if weights is None else effective_share(weights[weights > 0])
+
+    @cached_property
+    def held_share(self) -> float:
+        """Of all the rows."""
+        if not self.all_rows:
+            return 1.0
+        return len(self.all_rows.whole.stood_for) / self.all_rows.whole.census.rows
 
     @cached_property
     def source(self) -> Source:
         settings, table, labels = self.settings, self.treatment.table, self.classes.labels
         weights = np.ones(table.rows) if self.table.weights is None else self.table.weights * self.weight_scale
+        if self.all_rows:
+            held = _class_weights(len(self.totals), self.table, labels)
+            weights = weights * self.held_share * (self.totals / np.where(held, held, 1))[labels]
         rows: Indices
         if settings.start and not self.is_sum:
             rows = np.flatnonzero(decide(self.applicable(settings.start.rules), self.table) == UNDECIDED)
             table, labels, weights = table.take(rows), labels[rows], weights[rows]
-        if (settings.optimize or settings.diverse) and table.rows > tuning.MOST_ROWS:
+        unsampled = table.rows
+        if settings.searches_sample and table.rows > tuning.MOST_ROWS:
             rows = stratified_sample(labels, tuning.MOST_ROWS)
-            log.info("Searching a sample of %s rows, and counting on all.", f"{len(rows):,}")
             table, labels, weights = table.take(rows), labels[rows], weights[rows] * sampling_weights(labels, rows)
+        if self.all_rows or table.rows < unsampled:
+            log.info("Searching a sample of %s rows, and counting on all.", f"{table.rows:,}")
         # An exact search for a mean needs the thresholds inside a band too.
         outcomes = table.columns[self.target].values if self.scale and not settings.optimize else None
         language = replace(self._language(), parts=useful_parts(self.table))
@@ -129,7 +169,7 @@ class Task:
     @cached_property
     def scaled_constraints(self) -> Constraints:
         """The same with counts in the problem's weights."""
-        scale = self.weight_scale if self.settings.start else self.problem.weight / self.totals.sum()
+        scale = self.weight_scale * self.held_share if self.settings.start else self.problem.weight / self.totals.sum()
         return replace(self.constraints, min_positives=self.constraints.min_positives * scale)
 
     @cached_property
@@ -160,12 +200,36 @@ class Task:
         return RuleSet(rules, columns=self.table.specs, fills=fills, missing_is_true=self.treatment.gaps_hold)
 
 
+def _class_weights(count: int, table: Table, labels: Indices) -> Floats:
+    return np.asarray(np.bincount(labels, table.weights, count), np.float64)
+
+
+def _counts(rules: RuleSet, table: Table, _: Indices) -> Floats:
+    return np.array([rule.known_counts for rule in counted(rules, table).with_default], float)
+
+
+def _held_rows(sample: Sample, settings: Settings) -> Table:
+    table, gaps = sample.alone, sample.whole.census.gaps
+    if settings.missing.lower().replace("_", "-") != "drop-columns":
+        return table
+    # The sample may have none of a column's few gaps.
+    unseen = [name for name in table.tested if gaps[name] and not table.columns[name].gaps.any()]
+    if unseen:
+        log.info("Left out for their few gaps: %s.", ", ".join(unseen))
+    return replace(table, left_out={**table.left_out, **dict.fromkeys(unseen, "has gaps")})
+
+
 def prepare(table: Table, settings: Settings) -> Task:
+    whole = table.whole if isinstance(table, Sample) else None
+    if isinstance(table, Sample):
+        table = _held_rows(table, settings)
     strategy = STRATEGIES.parse(settings.missing)
     classes = classes_of(table, settings)
     has_class, outcome = classes.labels >= 0, "class" if classes.values is None else "target"
     if not has_class.all():
-        log.info("Rows left out for having no %s: %d.", outcome, np.count_nonzero(~has_class))
+        lacking = round(whole.stood_for[~has_class].sum()) if whole else np.count_nonzero(~has_class)
+        lacking = whole.census.gaps[table.target] if whole and table.target else lacking
+        log.info("Rows left out for having no %s: %d.", outcome, lacking)
     usable = has_class if table.weights is None else has_class & (table.weights > 0)
     if not usable.any():
         raise InputError(
@@ -184,4 +248,8 @@ def prepare(table: Table, settings: Settings) -> Task:
         reasons = ", ".join(sorted(set(treatment.table.left_out.values())))
         # This is about the table, so `evaluate` shows it too, though it mutes the learners.
         logging.getLogger("rulemine.data").warning("No column is left for rules to test (%s).", reasons)
-    return Task(table, classes, treatment, settings)
+    if not whole:
+        return Task(table, classes, treatment, settings)
+    complete = () if treatment.kept is None else tuple(name for name in table.tested if whole.census.gaps[name])
+    all_rows = AllRows(whole, table.specs, Labelling(classes.heads, classes.rest, complete))
+    return Task(table, classes, treatment, settings, all_rows)

@@ -3,20 +3,21 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from rulemine.applying.reading import open_rows
-from rulemine.data.reader import read_table
+from rulemine.data.passes import Passes
+from rulemine.data.sample import Census, Sample
 from rulemine.data.schema import MEASURED, ColumnSpec, Kind
-from rulemine.data.sources import Data, rereadable
+from rulemine.data.sources import Data, rereadable, selection_of
 from rulemine.data.table import Table
 from rulemine.errors import InputError
+from rulemine.learners.sampling import read_bounded
 from rulemine.learners.settings import Settings
 from rulemine.options.reading import declared_columns, read_options
+from rulemine.parallel import Spread
 from rulemine.rules.files import load
 from rulemine.rules.model import Condition
 from rulemine.rules.parsing import parse_condition
@@ -29,9 +30,14 @@ LISTED = 6
 
 
 def read_training(
-    data: Data, given: Mapping[str, Any], labelled: bool = True, needed: Sequence[str] = ()
+    data: Data,
+    given: Mapping[str, Any],
+    labelled: bool = True,
+    needed: Sequence[str] = (),
+    may_sample: Callable[[Settings], bool] = lambda settings: False,
+    spread: Spread | None = None,
 ) -> tuple[Table, Settings]:
-    """`given` are options that have been checked."""
+    """`given` are options that have been checked. If it `may_sample`, a large table comes as a `Sample`."""
     start, columns = given.get("start"), declared_columns(given)
     if isinstance(start, str | os.PathLike):
         start = load(os.fspath(start), given.get("target"), columns)
@@ -60,14 +66,15 @@ def read_training(
     if target in implied:
         implied[target] = replace(implied[target], kind=None)
     reading = replace(read_options(given), columns=implied | columns)
+    data = rereadable(data)
     if start:
-        data = rereadable(data)
         # Opening the data for these rules shows what they lack, with their own lines.
         with open_rows(start, start.columns, data, reading):
             pass
-    table = read_table(
-        data,
-        reading,
+    table = read_bounded(
+        Passes(data, reading, selection_of(data, reading, {}), spread),
+        settings,
+        may_sample(settings),
         target,
         labelled=labelled and not in_head,
         needed=[*needed, *(start.columns if start else ()), *in_head],
@@ -91,24 +98,25 @@ def _refuse_part_as_class(head: Condition, option: str) -> None:
 def summarize(table: Table, chosen: bool) -> None:
     tested = [table.columns[name] for name in table.tested]
     kinds = Counter(column.spec.kind for column in tested)
-    gaps = sum(np.count_nonzero(column.gaps) for column in tested)
+    census = table.whole.census if isinstance(table, Sample) else Census.of(table)
+    gaps = sum(census.gaps[name] for name in table.tested)
     columns = ", ".join(f"{kinds[kind]:,} {kind}" for kind in Kind if kinds[kind]) or "none"
-    weights = "" if table.weights is None else f" of total weight {table.weights.sum():,g}"
+    weights = "" if census.weight is None else f" of total weight {census.weight:,g}"
     log.info(
         "Read %s rows%s from %s. Columns to test: %s. Gaps: %s.",
-        f"{table.rows:,}",
+        f"{census.rows:,}",
         weights,
         table.source,
         columns,
         f"{gaps:,}",
     )
     if table.target and (column := table.columns[table.target]).is_numeric:
-        low, high = (plain_text(extreme(column.values)) for extreme in (np.nanmin, np.nanmax))
+        low, high = plain_text(census.low), plain_text(census.high)
         way = f"--nominal {table.target!r} makes classes of it" + ("." if chosen else ", and --target names another.")
         log.info("The target is %s, a number from %s to %s. %s", table.target, low, high, way)
     elif table.target:
-        sizes = np.bincount(column.values[column.values >= 0], minlength=len(column.labels))
-        classes = _some([f"{column.labels[code]} ({sizes[code]:,})" for code in np.argsort(-sizes, kind="stable")])
+        sizes = {label: census.classes[column.spec.key(label)] for label in column.labels}
+        classes = _some([f"{label} ({sizes[label]:,})" for label in sorted(sizes, key=lambda each: -sizes[each])])
         log.info("The class is %s: %s.%s", table.target, classes, "" if chosen else " --target names another.")
         if gap := next((label for label in column.labels if label in ("NA", "N/A", "NaN", "NULL")), None):
             log.warning("%s is read as a class. If it marks a gap, give --missing-value %s.", gap, gap)

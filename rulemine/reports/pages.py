@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from rulemine.data.sample import Sample
 from rulemine.data.table import Table
 from rulemine.evaluation.funnels import Funnels, funnels_of
 from rulemine.evaluation.held_out import FEWEST_ROWS, FOLDS, HeldOut, Obstacle, held_out
@@ -43,6 +44,9 @@ _ON_ALL_ROWS = "The counts here are of the rows that the rules were learned from
 def rules_page(rules: RuleSet, table: Table, settings: Settings, warnings: Sequence[str] = ()) -> str:
     """`warnings` are those of learning, which a reader who was not there needs too."""
     notes: list[Part] = [*scope_notes(settings), *map(Caution, warnings)]
+    if isinstance(table, Sample):
+        sizes = f"{table.rows:,} of the {table.whole.census.rows:,} rows"
+        notes.append(Caution(f"The figures on this page are estimates from a weighted sample of {sizes}."))
     if settings.all_targets:
         return to_html(contract_page(rules, table, notes))
     funnels = funnels_of(rules, table, classes_of(table, settings).heads)

@@ -13,7 +13,8 @@ from rulemine.kernels.codes import Features, pad
 from rulemine.kernels.counter import ROWS_PER_RULE
 from rulemine.learners.assembly import admitted, assemble
 from rulemine.learners.leaks import point_out_leaks
-from rulemine.learners.presets import BEST_RULES, FINDINGS, Recipe
+from rulemine.learners.presets import Recipe
+from rulemine.learners.sampling import mining_recipe
 from rulemine.learners.searching import searcher_for
 from rulemine.learners.segments.aims import Aim, ClassAim, MeanAim
 from rulemine.learners.segments.findings import CANDIDATES, Finder
@@ -26,7 +27,6 @@ from rulemine.objectives.mean_test import MeanTest
 from rulemine.options.declaration import refuse
 from rulemine.rules.model import Rule, RuleSet
 from rulemine.search.searcher import Searcher
-from rulemine.search.strategies import SEARCHES
 
 log = logging.getLogger(__name__)
 
@@ -68,9 +68,7 @@ def mine(table: Table, settings: Settings) -> RuleSet:
 
 
 def _recipe(table: Table, settings: Settings) -> Recipe:
-    """Someone who names an exact search wants the true best rules, and anyone else different findings."""
-    is_exact = "search" in settings.given and SEARCHES.parse(settings.search).traits.exact
-    recipe = FINDINGS if settings.given.get("diverse", not is_exact) else BEST_RULES
+    recipe = mining_recipe(settings)
     if not (table.target and table.columns[table.target].is_numeric):
         refuse(settings.given, ["direction"], "to classes")
         return recipe
