@@ -152,6 +152,17 @@ def test_a_stray_cell_far_away_is_refused(monkeypatch):
     assert "stray cell" in refusal("learn", "b.xlsx")
 
 
+def test_only_filled_cells_count_before_the_sheet_is_loaded():
+    made = openpyxl.load_workbook(book(s=ORDERS))
+    made["s"]["CU1000000"].number_format = "0.00"
+    made.save("formatted.xlsx")
+    assert len(cells("formatted.xlsx")) == 4
+    made["s"]["CU1000000"] = 1
+    made.save("far.xlsx")
+    with pytest.raises(rulemine.InputError, match="stray cell"):
+        workbook_archive.check_archive(Path("far.xlsx").read_bytes(), "far.xlsx")
+
+
 def test_an_archive_that_unpacks_too_far_is_refused():
     book(s=ORDERS)
     assert "times its size" in refusal("learn", repacked(lambda _: {"xl/styles.xml": b" " * 70_000_000}))

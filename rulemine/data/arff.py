@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from rulemine.data.java_dates import JavaDateFormat
 from rulemine.data.places import Places
-from rulemine.data.places import Places
 from rulemine.data.schema import ColumnSpec, Kind, ReadOptions
 from rulemine.data.sheet import Batch, Fault, line_numbers
 from rulemine.data.spelling import GAP_WORDS, label_key
@@ -48,7 +47,6 @@ def is_arff(start: bytes) -> bool:
 class ArffSheet(TextSheet):
     def __init__(self, source: str, blocks: Iterator[Block], options: ReadOptions) -> None:
         self.source, self.places = source, Places((source,), self.counts_in)
-        self.places = Places((source,))
         self.attributes: list[Attribute] = []
         self.body = chain([self._read_header(blocks)], blocks)
         names = [attribute.name for attribute in self.attributes]

@@ -29,7 +29,7 @@ class DelimitedSheet(TextSheet):
         self.nameless, self.roles = header.nameless, header.role_of
         self._first_named = next((name for name in header.names if name), self.names[0])
         self.separator, self.header, self.doubt = header.separator, header.names, header.doubt
-        self.quotes = Quotes(self.separator, self.place)
+        self.quotes = Quotes(self.separator, self.places.text)
         mark = rf"\x{ord(self.separator):02x}"
         spaces = "[" + " \t".replace(self.separator, "") + "]*"
         field = rf'{spaces}(?:"{spaces}"{spaces})?'

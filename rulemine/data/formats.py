@@ -86,7 +86,10 @@ def file_sheet(file: File, options: ReadOptions, memory: Memory) -> Iterator[She
             yield ArffSheet(name, chain([first], text), options)
         else:
             _refuse_other_formats(first.text, _OTHER_TEXT, name)
-            yield DelimitedSheet(name, _header(first.text, name, options, memory), first, text, options)
+            sheet = DelimitedSheet(name, _header(first.text, name, options, memory), first, text, options)
+            yield sheet
+            # The unread text refers back to its sheet, so that of a folder's parts would pile up until a collection.
+            del sheet.body
 
 
 def warn_of_sheet(name: str, options: ReadOptions) -> None:

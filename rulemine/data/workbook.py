@@ -17,7 +17,7 @@ from rulemine.data.sheet import Lines
 from rulemine.data.spelling import fold
 from rulemine.data.table import Indices
 from rulemine.data.values import text_cells, typed_cells
-from rulemine.data.workbook_archive import AS_CSV, check_archive, damaged
+from rulemine.data.workbook_archive import check_archive, damaged, too_many_cells
 from rulemine.errors import InputError, unknown
 from rulemine.limits import MAX_WORKBOOK_CELLS
 
@@ -51,12 +51,12 @@ def read_worksheet(content: bytes, source: str, options: ReadOptions) -> Workshe
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
             sheet = _chosen_sheet(workbook, source, options.sheet)
     except CalamineError as error:
-        raise _too_many_cells(source) if "limit" in str(error) else damaged(source, error) from None
+        raise too_many_cells(source) if "limit" in str(error) else damaged(source, error) from None
     places = Places((f"{source}[{sheet.name}]",), "row")
     if sheet.start is None:
         raise InputError("this sheet is empty.", places.files[0], "Name another with --sheet.")
     if sheet.height * sheet.width > MAX_WORKBOOK_CELLS:
-        raise _too_many_cells(places.files[0])
+        raise too_many_cells(places.files[0])
     grid = np.array(sheet.to_python(preserve_errors=True, empty_as_none=True), object)
     rows = sheet.start[0] + 1 + np.arange(len(grid))
     _fill_merged_cells(grid, sheet)
@@ -69,11 +69,6 @@ def read_worksheet(content: bytes, source: str, options: ReadOptions) -> Workshe
     names = header.column_names
     columns = [_cells(grid[:, j], name, rows, places) for j, name in enumerate(names)]
     return Worksheet(places, header, pa.table(columns, names=names), rows)
-
-
-def _too_many_cells(place: str) -> InputError:
-    cause = f"a sheet spans more than the limit of {MAX_WORKBOOK_CELLS:,} cells."
-    return InputError(cause, place, f"Look for a stray cell far from the table. {AS_CSV}")
 
 
 def _chosen_sheet(workbook: CalamineWorkbook, source: str, wanted: str | None) -> CalamineSheet:

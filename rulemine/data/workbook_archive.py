@@ -5,24 +5,32 @@ import logging
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
 
 import numpy as np
 
 from rulemine.errors import InputError
-from rulemine.limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_WORKBOOK_BYTES, MEGABYTE
+from rulemine.limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, MEGABYTE
 
 log = logging.getLogger(__name__)
 
 AS_CSV = "Save the table as CSV, which is read at any size."
 
 _SHARED_TEXT = re.compile(rb't="s"[^>]*>\s*<(?:\w+:)?v>([0-9]{1,9})')
+_STATED_CORNERS = re.compile(rb'<dimension ref="([A-Z]{1,3})([0-9]{1,9}):([A-Z]{1,3})([0-9]{1,9})"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*><[vfi]')
 _NO_RESULT = re.compile(rb'<c r="(\w+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
 def too_large(source: str) -> InputError:
     cause = f"this workbook unpacks to more than the limit of {MAX_WORKBOOK_BYTES // MEGABYTE} MB."
     return InputError(cause, source, AS_CSV)
+
+
+def too_many_cells(place: str) -> InputError:
+    cause = f"a sheet spans more than the limit of {MAX_WORKBOOK_CELLS:,} cells."
+    return InputError(cause, place, f"Look for a stray cell far from the table. {AS_CSV}")
 
 
 def damaged(source: str, error: Exception) -> InputError:
@@ -62,6 +70,25 @@ def _unpacked(archive: zipfile.ZipFile) -> Iterator[tuple[str, bytes]]:
         yield member.filename, content
 
 
+def _spans_too_many_cells(sheet: bytes) -> bool:
+    """The library makes room for the whole rectangle. The stated one also takes in cells that only have a format."""
+    stated = _STATED_CORNERS.search(sheet, 0, 4096)
+    if not stated or _area([stated.group(1, 2), stated.group(3, 4)]) <= MAX_WORKBOOK_CELLS:
+        return False
+    return _area(map(re.Match.groups, _FILLED_CELL.finditer(sheet))) > MAX_WORKBOOK_CELLS
+
+
+def _area(cells: Iterable[tuple[bytes, ...]]) -> int:
+    """Of the rectangle around cells, each given by the letters of its column and the digits of its row."""
+    letters, digits = set(), set()
+    for column, row in cells:
+        letters.add(column)
+        digits.add(row)
+    columns = [reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, each, 0) for each in letters]
+    rows = list(map(int, digits))
+    return (max(columns) - min(columns) + 1) * (max(rows) - min(rows) + 1) if rows else 0
+
+
 def _check_members(members: Iterator[tuple[str, bytes]], source: str) -> None:
     """A text is stored once however many cells hold it, so the cells may take far more room than the file."""
     lengths, uses = np.zeros(1, np.int64), [np.zeros(0, np.int64)]
@@ -69,6 +96,8 @@ def _check_members(members: Iterator[tuple[str, bytes]], source: str) -> None:
         if name.lower().endswith("sharedstrings.xml"):
             lengths = np.array([*map(len, re.split(rb"<(?:\w+:)?si\b", content)[1:]), 0])
             continue
+        if _spans_too_many_cells(content):
+            raise too_many_cells(source)
         uses.append(np.array(_SHARED_TEXT.findall(content), "S9").astype(np.int64))
         if b"</f>" in content and (formula := _NO_RESULT.search(content)):
             log.warning(
