@@ -25,8 +25,8 @@ def test_the_planted_tiers_are_found_with_their_probabilities():
 
 def test_tiers_hold_on_new_rows():
     deviations, tops = [], []
-    for seed in range(12):
-        model, new = rulemine.learn(pa.table(risky(3000, seed)), risk=True), risky(1000, 100 + seed)
+    for seed in range(24):
+        model, new = rulemine.learn(pa.table(risky(4000, seed)), risk=True), risky(1000, 100 + seed)
         stated = rulemine.predict(model, pa.table(new))["p_bad"].to_numpy()
         for level in np.unique(stated):
             outcomes = new["class"][stated == level] == "bad"
@@ -177,3 +177,8 @@ def test_predictions_can_be_ranked():
     )
     assert "'bad'" in refusal("predict", rules, data, "--rank", "bda")
     assert "--risk" in refusal("predict", write("d.rules", "ELSE class = bad"), data, "--rank", "bad")
+
+
+def test_a_tier_that_is_too_large_for_the_coverage_is_narrowed():
+    run("learn", CORONARY, "--class", "yes", "--max-coverage", 0.1, "--output", "m.rules")
+    assert 50 <= sum(row["prediction"] == "yes" for row in as_json("predict", "m.rules", CORONARY)) <= 60

@@ -204,11 +204,11 @@ def test_given_decisions_get_points():
 @pytest.mark.parametrize("skew", [0, 2])
 def test_a_shuffled_number_has_no_rules(skew):
     found = 0
-    for seed in range(20):
+    for seed in range(80):
         random, table = columns(300, seed)
         noise = random.normal(size=300)
         found += bool(rulemine.learn(pa.table(table | {"price": np.exp(skew * noise) + noise})).rules)
-    assert found <= 1
+    assert found <= 4
 
 
 def numbers_file(cells):

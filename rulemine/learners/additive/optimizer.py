@@ -104,11 +104,21 @@ class SumOptimizer:
         for card in self.cards:
             known = {cover.tobytes() for each in card.covers for cover in (each, self.problem.every_row & ~each)}
             for body in [term.entry.body for term in card.terms if len(term.entry.body) > 1]:
-                for part in body[:, None]:
+                for part in map(self._smaller_side, body[:, None]):
                     if (cover := self.problem.cover(part)).tobytes() not in known:
                         known |= {cover.tobytes(), (self.problem.every_row & ~cover).tobytes()}
                         card.add(Term(Entry(part.copy(), card.output)), cover)
             self._prune(card)
+
+    def _smaller_side(self, part: Features) -> Features:
+        """A threshold or its opposite, whichever has fewer rows, so that the start stays a usual row."""
+        features, (feature,), inside = self.problem.space.features, part, self.problem.mask(part)
+        is_beside = (features["low"] == feature["high"]) | (features["high"] == feature["low"])
+        if 2 * np.count_nonzero(inside) > self.problem.rows:
+            for other in features[is_beside & (features["axis"] == feature["axis"])][:, None]:
+                if np.array_equal(self.problem.mask(other), ~inside & (self.problem.weights > 0)):
+                    return other
+        return part
 
     def propose_hidden(self) -> None:
         """Add rules that no single condition hints at, by trying each of many conditions as a start."""

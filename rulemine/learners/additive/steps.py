@@ -59,6 +59,7 @@ def finished_sum(task: Task, shaped: SumOptimizer) -> SumOptimizer:
     optimizer.price = optimizer.fair_price()
     if problem.rows > shaped.problem.rows and optimizer.entries:
         optimizer.propose()
+    optimizer.propose_parts()
     optimizer.sweep(0)
     fit_budgets(optimizer, task.scaled_constraints)
     for card in optimizer.cards:
