@@ -19,9 +19,10 @@ from rulemine.learners.classes import REST
 from rulemine.learners.decision_list.model import within_limits
 from rulemine.learners.decision_list.optimizer import Optimizer
 from rulemine.learners.decision_list.passes import improve, keep_limits
-from rulemine.learners.problem import Listing, Problem
+from rulemine.learners.problem import Entry, Listing, Problem
 from rulemine.learners.task import Task
 from rulemine.learners.tiers.steps import expected_classes, taught_problem
+from rulemine.learners.trimming import trimmed
 from rulemine.objectives.constraints import ROUNDING
 from rulemine.objectives.losses import Mistakes
 from rulemine.objectives.objective import Objective
@@ -30,8 +31,10 @@ from rulemine.rules.model import Flag, Rule, RuleSet
 from rulemine.rules.scoring import probabilities
 
 FLAGGED = 1 - REST
-HALVINGS = 7
-"""How often the range of thresholds is halved, in search of the list that just fills --max-coverage."""
+ODDS_FACTORS = (1, 0.6, 1.5, 0.3)
+"""Lists are fitted to the teacher's line, and to some beside it."""
+MARGINS = (1, 0.98, 0.9)
+"""Of --max-coverage. A list that is cut to fit a sample may still flag too many of all the rows."""
 PASSES = 4
 
 
@@ -67,29 +70,28 @@ def learn_flags(task: Task, given: list[Rule]) -> Outcome:
 
 def _best_list(task: Task, given: list[Rule], taught: Problem, line: float) -> RuleSet | None:
     """Of lists for several lines, the one that catches most within the coverage, less a share for each condition."""
-    found, step, log_odds = [], 0.5, math.log(line / (1 - line + 1e-9) + 1e-9)
-    has_turned, direction = False, 0
-    for _ in range(HALVINGS):
-        rules = _list_for(task, given, taught, 1 / (1 + math.exp(-log_odds)))
-        fits = _is_within_coverage(task, rules)
-        if fits and _flagged(rules)[0]:
-            found.append(rules)
-            if task.settings.max_coverage is None:
+    found, odds = [], line / max(1 - line, 1e-6)
+    # Where more rows are likely than may be flagged, a plain list that is cut down can be the best.
+    for tried in [odds * factor for factor in ODDS_FACTORS] + ([1] if odds > 1 else []):
+        entries = _list_for(task, taught, tried)
+        for margin in MARGINS:
+            fitting = trimmed(task.problem, taught, entries, (task.settings.max_coverage or 1) * margin)
+            rules = within_limits(task, given, rules_of(task, fitting, task.problem.space), REST)
+            if _is_within_coverage(task, rules):
+                found += [rules] if _flagged(rules)[0] else []
                 break
-        has_turned |= direction == (1 if fits else -1)
-        direction = -1 if fits else 1
-        step = step / 2 if has_turned else step * 1.3
-        log_odds += direction * step
+        if found and task.settings.max_coverage is None:
+            break
     return max(
         found, key=lambda each: _flagged(each)[0] * (1 - tuning.POLICY_SHARE_PER_CONDITION) ** each.size, default=None
     )
 
 
-def _list_for(task: Task, given: list[Rule], taught: Problem, line: float) -> RuleSet:
-    """A row is worth flagging if its probability is above the line."""
+def _list_for(task: Task, taught: Problem, odds: float) -> list[Entry]:
+    """A row is worth flagging if its odds are above these."""
     settings, constraints = task.settings, task.scaled_constraints
     costs = np.zeros((2, 2))
-    costs[REST, FLAGGED], costs[FLAGGED, REST] = 1, line / max(1 - line, 1e-6)
+    costs[REST, FLAGGED], costs[FLAGGED, REST] = 1, max(odds, 1e-6)
     limits = replace(constraints, max_rules=math.inf, max_conditions=math.inf)
     limits = replace(limits, min_positives=limits.min_positives * taught.weight / task.problem.weight)
     objective = Objective(Mistakes(costs, taught.totals, REST), settings.simplicity, limits)
@@ -106,7 +108,7 @@ def _list_for(task: Task, given: list[Rule], taught: Problem, line: float) -> Ru
     )
     real.price = price * (task.problem.weight / taught.weight)
     keep_limits(real)
-    return within_limits(task, given, rules_of(task, real.entries, task.problem.space), REST)
+    return real.entries
 
 
 def _flagged(rules: RuleSet) -> tuple[float, float]:
@@ -149,8 +151,9 @@ def _keep_limits(task: Task, precisions: Floats, shares: Floats) -> np.ndarray:
 def _cannot_be_met(task: Task, precision: float, least_share: float) -> InputError:
     settings, name = task.settings, task.classes.names[FLAGGED]
     if settings.min_precision and precision < settings.min_precision:
+        reached = math.floor(100 * precision) / 100
         cause = f"no rows can be flagged as {name} with a precision of {settings.min_precision:g}."
-        return InputError(cause, "--min-precision", f"The likeliest reach about {precision:.2f}. Give less than that.")
+        return InputError(cause, "--min-precision", f"The likeliest reach about {reached:g}. Give no more than that.")
     if settings.max_coverage and least_share < 1:
         cause = f"the likeliest rows of this model are {least_share:.1%} of all, and cannot be told apart."
         return InputError(
