@@ -150,8 +150,18 @@ def test_what_is_said_of_the_table_is_true_of_all_its_rows(caplog):
     assert learned.table.left_out["n"] == "row counter"
     assert "Read 80,000 rows" in caplog.text
     assert "Gaps: 2." in caplog.text
+    assert "left out for their gaps: 2." in caplog.text
     assert f"yes ({np.count_nonzero(COLUMNS['class'] == 'yes'):,})" in caplog.text
     assert sum(learned.rules.rules[0].counts[2:]) == ROWS - 2
+
+
+def test_a_number_that_is_mostly_missing_still_gives_a_full_sample():
+    data = pa.table(COLUMNS | {"amount": pa.array(COLUMNS["amount"] + COLUMNS["n"] / 1e9, mask=COLUMNS["n"] % 10 > 0)})
+    rules, table, _ = api.learning(written(data), use=USE, target="amount")
+    known = ~table.columns["amount"].gaps
+    assert np.count_nonzero(known) == pytest.approx(SAMPLED, rel=0.1)
+    assert table.weights[known].sum() == pytest.approx(ROWS / 10)
+    assert rules.rules[0].counts.P == ROWS / 10
 
 
 def test_late_text_in_a_column_of_numbers():

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from rulemine.data.arrays import as_text
 from rulemine.data.columns import no_rows
@@ -35,11 +34,7 @@ class Strata(NamedTuple):
         else:
             cells = pa.array(self.test(table) if self.test else np.zeros(table.rows, np.int8))
         cells = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
-        return stratum_names(as_text(cells)).dictionary_encode()
-
-
-def stratum_names(cells: pa.Array) -> pa.Array:
-    return pc.utf8_lower(pc.utf8_trim_whitespace(cells)).fill_null("")
+        return as_text(cells).fill_null("").dictionary_encode()
 
 
 class DrawnSheet(Sheet):

@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from rulemine.data.spelling import GAP_WORDS, fold
 from rulemine.data.table import Floats, Indices, Mask
 from rulemine.limits import MAX_CLASSES
 
 MOST_STRATA = 4 * MAX_CLASSES
-"""This leaves room for classes that are spelled in several ways. With more, all rows have the same chance."""
+"""This leaves room for classes that are spelled in several ways. With more, only gaps are told apart."""
 SLACK = 1.25
 """The rows that are held may grow by this factor before they are thinned again."""
 
@@ -38,6 +40,13 @@ class Rows(NamedTuple):
         strata = self.strata.take(places).dictionary_decode().dictionary_encode()
         return Rows(cells, self.lines[places], self.origins[places], weights, strata)
 
+    @property
+    def are_known(self) -> Mask:
+        """Whether each row's stratum is a value, and no gap."""
+        names = pc.utf8_lower(pc.utf8_trim_whitespace(self.strata.dictionary))
+        are_gaps = pc.is_in(names, pa.array(["", "?", *GAP_WORDS])).to_numpy(zero_copy_only=False)
+        return np.asarray(~are_gaps[self.strata.indices.to_numpy()])
+
     def looked_up(self, by_stratum: Mapping[str, float]) -> Floats:
         found = np.array([by_stratum.get(name, 0) for name in self.strata.dictionary.to_pylist()], float)
         return np.asarray(found[self.strata.indices.to_numpy()])
@@ -48,20 +57,22 @@ class Sizes:
     """How many rows have gone by."""
 
     rows: int = 0
+    known: int = 0
     strata: Counter[str] | None = field(default_factory=Counter)
     """None once there are too many."""
 
     @staticmethod
     def of(rows: Rows) -> "Sizes":
-        names = rows.strata.dictionary
+        names, known = rows.strata.dictionary, int(np.count_nonzero(rows.are_known))
         if len(names) > MOST_STRATA:
-            return Sizes(len(rows.lines), None)
+            return Sizes(len(rows.lines), known, None)
         counts = np.bincount(rows.strata.indices.to_numpy(), minlength=len(names)).tolist()
-        return Sizes(len(rows.lines), +Counter(dict(zip(names.to_pylist(), counts, strict=True))))
+        return Sizes(len(rows.lines), known, +Counter(dict(zip(names.to_pylist(), counts, strict=True))))
 
     def __add__(self, other: "Sizes") -> "Sizes":
         strata = None if self.strata is None or other.strata is None else self.strata + other.strata
-        return Sizes(self.rows + other.rows, strata if strata is None or len(strata) <= MOST_STRATA else None)
+        are_few = strata is not None and len(strata) <= MOST_STRATA
+        return Sizes(self.rows + other.rows, self.known + other.known, strata if are_few else None)
 
 
 class Quota(NamedTuple):
@@ -71,12 +82,14 @@ class Quota(NamedTuple):
     """A stratum that is to be told from all the others, and so has half of the size to itself."""
 
     def keeps(self, rows: Rows, sizes: Sizes) -> Mask:
-        even = self.size / max(sizes.rows, 1)
-        if even >= 1 or not sizes.strata:
+        # A target that is mostly missing still gives a full sample of the rows that have one.
+        even = self.size / np.where(rows.are_known, sizes.known, sizes.rows)
+        if self.size >= sizes.rows or not sizes.strata:
             return _draws(rows.origins) < even
         share = _equal_share(list(sizes.strata.values()), self.size)
         chances = {
-            name: max(share, self.size / 2 * (name == self.favoured)) / count for name, count in sizes.strata.items()
+            name: max(share, self.size / 2 * (fold(name.strip()) == self.favoured)) / count
+            for name, count in sizes.strata.items()
         }
         return _draws(rows.origins) < np.maximum(even, rows.looked_up(chances))
 
@@ -116,7 +129,8 @@ def rows_stood_for(sample: Rows, sizes: Sizes) -> Floats:
     """For each row, so that every stratum has its true size."""
     drawn = Sizes.of(sample)
     if not (sizes.strata and drawn.strata):
-        return np.full(drawn.rows, sizes.rows / drawn.rows)
+        unknown = (sizes.rows - sizes.known) / max(drawn.rows - drawn.known, 1)
+        return np.where(sample.are_known, sizes.known / max(drawn.known, 1), unknown)
     return sample.looked_up({name: sizes.strata[name] / count for name, count in drawn.strata.items()})
 
 

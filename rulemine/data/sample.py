@@ -13,6 +13,7 @@ from rulemine.data.schema import Kind
 from rulemine.data.sheet import Batch
 from rulemine.data.table import Floats, Indices, Table
 from rulemine.data.target import refuse_huge
+from rulemine.errors import InputError
 
 
 class Census(NamedTuple):
@@ -80,10 +81,13 @@ class Sample(Table):
 
 def as_sample(table: Table, stood_for: Floats, passes: Passes) -> Sample:
     """This reads every cell as the sample's were read, so a bad one is refused wherever it is."""
+    empty = [name for name, reason in table.left_out.items() if reason == "empty"]
+    # Labels cannot be bad, so they are only asked for their gaps.
     specs = {
-        name: replace(spec, kind=None) if spec.kind in (Kind.NOMINAL, Kind.SET) and name != table.target else spec
+        name: replace(spec, kind=None)
+        if name in empty or (spec.kind is Kind.NOMINAL and name != table.target)
+        else spec
         for name, spec in table.specs.items()
-        if name == table.target or table.left_out.get(name) not in ("empty", "identifier", "row counter")
     }
     census = Census(0, Counter(), Counter(), np.inf, -np.inf, None)
     try:
@@ -92,11 +96,13 @@ def as_sample(table: Table, stood_for: Floats, passes: Passes) -> Sample:
     except BadCells as error:
         error.fix = f"{error.fix} To learn from the column as labels, name it with --nominal."
         raise
+    if table.target and len(census.classes) > len(table.columns[table.target].labels):
+        cause = f"the target {table.target!r} has {len(census.classes):,} classes, and many of them have few rows."
+        raise InputError(cause, table.source, "Name another --target, or one class with --head.")
+    left_out = {**table.left_out, **{name: "nearly empty" for name in empty if census.gaps[name] < census.rows}}
     weights = stood_for if table.weights is None else stood_for * table.weights
     whole = Whole(passes, census, stood_for, table.weights)
-    return Sample(
-        table.source, table.rows, table.columns, table.target, weights, table.left_out, table.origins, whole=whole
-    )
+    return Sample(table.source, table.rows, table.columns, table.target, weights, left_out, table.origins, whole=whole)
 
 
 def _census_of_batch(target: str | None, table: Table, batch: Batch) -> Census:

@@ -85,7 +85,6 @@ def drop_rows(training: Training) -> Treatment:
             "every row has a gap, so none would be left.", "--missing drop-rows", "Choose another strategy."
         )
     kept = np.flatnonzero(~incomplete)
-    log.info("Rows left out for their gaps: %d.", table.rows - len(kept))
     return Treatment(table.take(kept), kept)
 
 

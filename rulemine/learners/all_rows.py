@@ -1,7 +1,7 @@
 """Counting on all the rows of a table of which only a sample is held."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -56,6 +56,17 @@ class AllRows:
         names = {*_tested(rules), *self.labelling.heads[0].columns, *self.labelling.complete}
         specs = {name: spec for name, spec in self.specs.items() if name in names}
         return self.whole.passes.map(partial(self.labelling.apply, work), specs)
+
+    def without_gaps(self, names: Iterable[str]) -> tuple["AllRows", int]:
+        """Only the rows that have no gap in these columns, and the number of the others."""
+        gappy = tuple(name for name in names if self.whole.census.gaps[name])
+        complete = replace(self, labelling=self.labelling._replace(complete=gappy))
+        before, after = (sum(each.map(_size, RuleSet(()))) for each in (self, complete))
+        return complete, before - after
+
+
+def _size(table: Table, _: Indices) -> int:
+    return table.rows
 
 
 def _tested(rules: RuleSet) -> Iterator[str]:

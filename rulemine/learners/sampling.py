@@ -9,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from rulemine import tuning
-from rulemine.data.drawing import DrawnSheet, Strata, draw, stratum_names
+from rulemine.data.drawing import DrawnSheet, Strata, draw
 from rulemine.data.passes import Passes
 from rulemine.data.reader import TooManyRows, plan_of, read_sheet
 from rulemine.data.reservoir import Quota, rows_stood_for
 from rulemine.data.sample import as_sample
+from rulemine.data.spelling import fold
 from rulemine.data.table import Floats, Indices, Table
 from rulemine.errors import InputError
 from rulemine.learners.presets import BEST_RULES, FINDINGS, LEARN, Recipe
@@ -59,7 +60,7 @@ def read_bounded(
         pa.default_memory_pool().release_unused()
     with passes.sheet() as sheet:
         plan = planned(sheet)
-    favoured = None if settings.positive is None else stratum_names(pa.array([str(settings.positive)]))[0].as_py()
+    favoured = None if settings.positive is None else fold(str(settings.positive))
 
     def drawn(strata: Strata) -> tuple[Table, Floats | None]:
         names = list(plan.specs)

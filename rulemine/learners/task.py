@@ -242,14 +242,15 @@ def prepare(table: Table, settings: Settings) -> Task:
         raise InputError(
             f"--missing {settings.missing} has no such conditions.", "--operators", "Use --missing special."
         )
+    all_rows = AllRows(whole, table.specs, Labelling(classes.heads, classes.rest, ())) if whole else None
     if treatment.kept is not None:
+        dropped = table.rows - len(treatment.kept)
+        if all_rows:
+            all_rows, dropped = all_rows.without_gaps(table.tested)
+        log.info("Rows left out for their gaps: %d.", dropped)
         table, classes = treatment.table, classes.take(treatment.kept)
     if not treatment.table.tested:
         reasons = ", ".join(sorted(set(treatment.table.left_out.values())))
         # This is about the table, so `evaluate` shows it too, though it mutes the learners.
         logging.getLogger("rulemine.data").warning("No column is left for rules to test (%s).", reasons)
-    if not whole:
-        return Task(table, classes, treatment, settings)
-    complete = () if treatment.kept is None else tuple(name for name in table.tested if whole.census.gaps[name])
-    all_rows = AllRows(whole, table.specs, Labelling(classes.heads, classes.rest, complete))
     return Task(table, classes, treatment, settings, all_rows)
