@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulemine.data.table import Floats
 from rulemine.rules.model import Condition, Model, RuleSet
 from rulemine.rules.scoring import chosen_classes, sum_numbers, sum_probabilities
 from rulemine.rules.writing import prediction_text
@@ -26,18 +27,25 @@ class Answer(NamedTuple):
 def answer_of(rules: RuleSet, true: Sequence[bool]) -> Answer:
     """`true` says of each rule, and of the default, whether its body is."""
     places = [place for place, is_true in enumerate(true) if is_true]
-    if rules.model is Model.SUM:
-        mask, places = np.array(true[:-1], bool).reshape(-1, 1), places[:-1]
-        if rules.is_numeric:
-            return Answer(places, float(sum_numbers(rules, mask)[0]))
-        probabilities = sum_probabilities(rules, mask)
-    elif not places:
+    if rules.model is not Model.SUM:
+        return answer_of_rule(rules, places[0]) if places else Answer([], None)
+    mask = np.array(true[:-1], bool).reshape(-1, 1)
+    if rules.is_numeric:
+        return Answer(places[:-1], float(sum_numbers(rules, mask)[0]))
+    return _with_class(rules, places[:-1], sum_probabilities(rules, mask))
+
+
+def answer_of_rule(rules: RuleSet, place: int) -> Answer:
+    """Where the first true rule decides. The place after the last stands for no rule."""
+    if place == len(rules.with_default):
         return Answer([], None)
-    else:
-        places, rule = places[:1], rules.with_default[places[0]]
-        if rules.model is not Model.TIERS:
-            return Answer(places, rule.points if rules.is_numeric else rule.head)
-        probabilities = np.array([rule.probabilities])
+    rule = rules.with_default[place]
+    if rules.model is not Model.TIERS:
+        return Answer([place], rule.points if rules.is_numeric else rule.head)
+    return _with_class(rules, [place], np.array([rule.probabilities]))
+
+
+def _with_class(rules: RuleSet, places: list[int], probabilities: Floats) -> Answer:
     return Answer(places, rules.classes[chosen_classes(rules, probabilities)[0]], tuple(probabilities[0].tolist()))
 
 

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from rulemine.data.table import Indices
+from rulemine.data.table import Indices, Mask
 from rulemine.logic import bitsets
 
 CACHED_ANSWERS = 2**15
@@ -110,7 +110,7 @@ class _Runs:
         """The places of those that have one of the options, some of them more than once."""
         if bitsets.is_scattered(options):
             members = bitsets.to_array(options)
-            meets = members.searchsorted(self._firsts) < members.searchsorted(self._ends)
+            meets: Mask = np.asarray(members.searchsorted(self._firsts) < members.searchsorted(self._ends))
         else:
             meets = np.zeros(len(self._places), bool)
             for first, end in bitsets.runs(options):

@@ -1,9 +1,10 @@
 """Whether two rule files treat every possible row alike."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from rulemine.data.spelling import fold
@@ -11,10 +12,11 @@ from rulemine.display import Displayed
 from rulemine.errors import InputError
 from rulemine.logic.answers import Answer, class_key
 from rulemine.logic.gates import Point
+from rulemine.logic.list_diff import list_difference
 from rulemine.logic.model_diff import Difference, TooManyWays, model_difference
 from rulemine.logic.points import PointFinder
 from rulemine.logic.theory import Theory
-from rulemine.rules.model import Assertion, Condition, Model, Rule, RuleSet
+from rulemine.rules.model import Assertion, Condition, Model, RuleSet
 
 log = logging.getLogger(__name__)
 
@@ -136,30 +138,36 @@ def with_names_of(old: RuleSet, new: RuleSet) -> RuleSet:
 def diff(old: RuleSet, new: RuleSet) -> Difference | None:
     """Of two files whose rules only say that a head is true."""
     theory = Theory(old.without_assertions(), new.without_assertions())
-    contracts = are_contracts(old, new)
-    events = [_events(theory, rules, contracts) for rules in (old, new)]
-    ways: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for side, rules in enumerate((old, new)):
-        for rule, literal in events[side]:
-            ways["violation" if contracts else outcome(rule.head, rules)][side].append(literal)
-    columns = list(theory.specs if contracts else dict.fromkeys([*old.body_columns, *new.body_columns]))
-    finder = PointFinder(theory)
-    for before, after in ways.values():
-        first, second = theory.any_of(before), theory.any_of(after)
-        if point := theory.example(theory.choice(first, -second, second), columns=columns, finder=finder):
-            return Difference(theory.row(point, columns), [_first_true(point, side) for side in events])
+    return (_contract_difference if are_contracts(old, new) else _decision_difference)(theory, old, new)
+
+
+def _decision_difference(theory: Theory, old: RuleSet, new: RuleSet) -> Difference | None:
+    columns = list(dict.fromkeys([*old.body_columns, *new.body_columns]))
+    before, after = ([*(outcome(rule.head, rules) for rule in rules.with_default), None] for rules in (old, new))
+    covers = theory.covers(old), theory.covers(new)
+    if point := list_difference(theory, *covers, lambda first, second: before[first] == after[second], columns):
+        return Difference(theory.row(point, columns), [*map(partial(_first_true, point), (old, new), covers)])
     return None
 
 
-def _first_true(point: Point, events: list[tuple[Rule, int]]) -> Answer:
-    true = (Answer([place], rule.head) for place, (rule, literal) in enumerate(events) if point.is_true(literal))
+def _contract_difference(theory: Theory, old: RuleSet, new: RuleSet) -> Difference | None:
+    columns, violations = list(theory.specs), [_violations(theory, rules) for rules in (old, new)]
+    first, second = map(theory.any_of, violations)
+    if point := theory.example(partial(PointFinder(theory).find, theory.choice(first, -second, second)), columns):
+        return Difference(theory.row(point, columns), [*map(partial(_first_true, point), (old, new), violations)])
+    return None
+
+
+def _first_true(point: Point, rules: RuleSet, literals: list[int]) -> Answer:
+    true = (
+        Answer([place], rules.with_default[place].head) for place, each in enumerate(literals) if point.is_true(each)
+    )
     return next(true, Answer([], None))
 
 
-def _events(theory: Theory, rules: RuleSet, is_contract: bool) -> list[tuple[Rule, int]]:
-    """Each rule, with the literal which says that it decides the row, or in a contract that the row violates it."""
-    covers, events = theory.covers(rules), []
-    for rule, cover, decides in zip(rules.with_default, covers, theory.deciding(covers), strict=True):
-        applies = decides if rules.ordered or rule is rules.default else cover
-        events.append((rule, theory.violated(rules, rule, applies) if is_contract else decides))
-    return events
+def _violations(theory: Theory, rules: RuleSet) -> list[int]:
+    covers = theory.covers(rules)
+    return [
+        theory.violated(rules, rule, decides if rules.ordered or rule is rules.default else cover)
+        for rule, cover, decides in zip(rules.with_default, covers, theory.deciding(covers), strict=True)
+    ]

@@ -6,7 +6,7 @@ that are left. Sets of places in the list are bitsets.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, reduce
-from itertools import islice
+from itertools import filterfalse, islice
 from operator import or_
 
 from rulemine.logic import bitsets
@@ -31,30 +31,42 @@ class Index:
         """The same as a bitset."""
         if -literal in self.gates.inputs:
             return reduce(or_, (self.all_meeting(-each) for each in self.gates.inputs[-literal]), 0)
-        box = self.gates.box(literal)
+        box, near = self.gates.box(literal), self._near(literal)
         is_met = cache(lambda other: find(self.gates, literal, other) is not None)
-        return self._confirmed(self._near(literal), self._inexact if box and box.is_exact else -1, is_met)
+        return self._confirmed(near, self._inexact if box and box.is_exact else near, is_met)
 
-    def true_of(self, point: Point, among: int) -> int:
-        return self._confirmed(self._boxes.around_point(point.chosen) & among, self._inexact, point.is_true)
-
-    def can_avoid(self, among: int, *literals: int) -> bool:
-        """Whether the literals can be true while all of these are false."""
+    def avoiding(self, among: int, *literals: int) -> Point | None:
+        """A point of which the literals are true, and all of these are false."""
         if not among:
-            return find(self.gates, *literals) is not None
+            return find(self.gates, *literals)
         box = self.gates.box(*literals)
         if box is None or self._boxes.around(box.sides) & among & ~self._inexact:
-            return False
+            return None
         finder, at_once = PointFinder(self.gates), 1
         # The solver is told of a place only once it has proposed a point of which that one is true.
         while point := finder.find(*literals):
-            near = (self.literals[place] for place in bitsets.members(self._boxes.around_point(point.chosen) & among))
-            if not (true := list(islice(filter(point.is_true, near), at_once))):
-                return True
-            for literal in true:
-                finder.require_any([-literal])
+            if not (true := list(islice(self._each_true_of(point, among), at_once))):
+                return point
+            for place in true:
+                finder.require_any([-self.literals[place]])
             at_once += 1
-        return False
+        return None
+
+    def answered_otherwise(
+        self, avoided: int, rivals: int, is_alike: Callable[[int], bool], *literals: int
+    ) -> Point | None:
+        """A point as `avoiding` gives, of which the first true rival is not alike, or no rival is true."""
+        while point := self.avoiding(avoided, *literals):
+            first = next(self._each_true_of(point, rivals), None)
+            if first is None or not is_alike(first):
+                return point
+            # Once no earlier rival can take one of its points and answer otherwise, they are all settled.
+            both = self.gates.all_of([*literals, self.literals[first]])
+            for other in filterfalse(is_alike, self.meeting(both, rivals & bitsets.below(first))):
+                if point := self.avoiding(avoided | rivals & bitsets.below(other), *literals, self.literals[other]):
+                    return point
+            avoided |= 1 << first
+        return None
 
     def first_implied(self, literal: int, among: int) -> int | None:
         """The first place that is true wherever the literal is."""
@@ -70,16 +82,21 @@ class Index:
 
     def _first_agreeing(self, literal: int, among: int, refute: Callable[[int], Point | None]) -> int | None:
         """Each point that tells one place from the literal is tried on all the others."""
-        box = self.gates.box(literal)
-        among &= self._boxes.around(box.sides) if box and box.is_exact else -1
+        if (box := self.gates.box(literal)) and box.is_exact:
+            among &= self._boxes.around(box.sides)
         while among:
             if (point := refute(self.literals[place := bitsets.lowest(among)])) is None:
                 return place
-            true = self.true_of(point, among)
+            true = self._confirmed(self._boxes.around_point(point.chosen) & among, self._inexact, point.is_true)
             among &= true if point.is_true(literal) else ~true
         return None
 
+    def _each_true_of(self, point: Point, among: int) -> Iterator[int]:
+        near = bitsets.members(self._boxes.around_point(point.chosen) & among)
+        return (place for place in near if point.is_true(self.literals[place]))
+
     def _confirmed(self, places: int, doubtful: int, test: Callable[[int], bool]) -> int:
+        """The places, without the doubtful ones whose literals fail the test."""
         failing = (place for place in bitsets.members(places & doubtful) if not test(self.literals[place]))
         return places ^ bitsets.from_members(failing)
 

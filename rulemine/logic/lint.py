@@ -10,6 +10,7 @@ from rulemine.logic import bitsets
 from rulemine.logic.findings import Finding
 from rulemine.logic.index import Index
 from rulemine.logic.model_lint import model_findings
+from rulemine.logic.points import find
 from rulemine.logic.solver import TRUE
 from rulemine.logic.theory import Theory
 from rulemine.rules.assertions import expressions_of
@@ -55,7 +56,7 @@ def _alone(
     if not theory.possible(*body):
         yield Finding(place, "contradictory", "its conditions cannot all be true.")
         return
-    if not covers.can_avoid(earlier, *body):
+    if not covers.avoiding(earlier, *body):
         yield Finding(place, "unreachable", "earlier rules take every row that it covers.")
         return
     if not theory.possible(*body, head):
@@ -63,7 +64,7 @@ def _alone(
     kept = dict(enumerate(body))
     for slot in reversed(range(len(body))):
         others = [literal for other, literal in kept.items() if other != slot]
-        if not covers.can_avoid(earlier, *others, -body[slot]):
+        if not covers.avoiding(earlier, *others, -body[slot]):
             del kept[slot]
             source = "the earlier rules" if theory.possible(*others, -body[slot]) else "its other conditions"
             text = condition_text(rule.body[slot], rules.columns)
@@ -88,7 +89,7 @@ def _redundant(
         stronger = others & ~meeting(-heads.literals[place]) & (strict | by_form[forms[place]])
         if not rules.rules[place].is_warning:
             stronger &= failing
-        if not covers.can_avoid(stronger, cover):
+        if not covers.avoiding(stronger, cover):
             standing, single = others, covers.first_implied(cover, stronger)
             reason = "other rules together say" if single is None else f"rule {rules.id_of(single)} says"
             yield Finding(place, "redundant", f"{reason} all that it does.")
@@ -104,7 +105,7 @@ def _conflicts(theory: Theory, rules: RuleSet, covers: Index, heads: Index, plac
         earlier[rule.head.columns] |= 1 << place
         for other in covers.meeting(cover, opposed):
             tested = sorted({name for each in (*rule.body, *rules.rules[other].body) for name in each.columns})
-            if point := theory.example(cover, covers.literals[other], columns=tested):
+            if point := theory.example(partial(find, theory, cover, covers.literals[other]), tested):
                 message = f"it contradicts rule {rules.id_of(other)} on a row that both cover."
                 yield Finding(place, "conflict", message, theory.row(point, tested))
                 break

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -31,29 +32,16 @@ def model_findings(theory: Theory, rules: RuleSet, covers: Index, live: list[int
 def _redundant_in_list(rules: RuleSet, covers: Index, live: list[int]) -> Iterator[Finding]:
     """It works upwards, so that all the rules that it names can be deleted together."""
     answers = [(rule.probabilities, rule.points) for rule in rules.with_default]
+
+    def are_alike(place: int, other: int) -> bool:
+        return answers[place] == answers[other]
+
     standing = 0
-    by_answer: dict[object, int] = defaultdict(int)
     for place in reversed(live):
-        alike = by_answer[answers[place]]
-        if _is_needed(covers, place, alike, standing ^ alike):
+        if covers.answered_otherwise(bitsets.below(place), standing, partial(are_alike, place), covers.literals[place]):
             standing |= 1 << place
-            by_answer[answers[place]] |= 1 << place
         else:
             yield Finding(place, "redundant", "the rules below it would give its rows the same answer.")
-
-
-def _is_needed(covers: Index, place: int, alike: int, unlike: int) -> bool:
-    """Without it, one of its rows would meet a rule with an unlike answer before any with a like one, or meet none."""
-    cover, earlier = covers.literals[place], bitsets.below(place)
-    if covers.can_avoid(earlier | alike, cover):
-        return True
-    for other in covers.meeting(cover, unlike):
-        before = earlier | (alike & bitsets.below(other))
-        if covers.can_avoid(before, cover, covers.literals[other]):
-            return True
-        if not covers.can_avoid(before, cover):
-            break
-    return False
 
 
 def _repeated(theory: Theory, rules: RuleSet, covers: Index, places: list[int]) -> Iterator[Finding]:

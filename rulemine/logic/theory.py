@@ -1,7 +1,7 @@
 """Rules as literals over one row that could hold anything: a gap, or a label that no rule names."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
 from itertools import accumulate
@@ -11,7 +11,7 @@ from rulemine.errors import InputError
 from rulemine.logic import bitsets
 from rulemine.logic.cells import column_of, stand_ins, truth_on
 from rulemine.logic.gates import Gates, Point
-from rulemine.logic.points import PointFinder, find
+from rulemine.logic.points import find
 from rulemine.logic.solver import TRUE
 from rulemine.rules.model import GAP_OPS, Condition, Op, Rule, RuleSet, Value
 
@@ -73,14 +73,15 @@ class Theory(Gates):
     def violated(self, rules: RuleSet, rule: Rule, applies: int) -> int:
         return self.all_of([applies, self.judged(rule.head), -self.head(rules, rule.head)])
 
-    def example(self, *literals: int, columns: list[str], finder: PointFinder | None = None) -> Point | None:
-        """A point of which the literals are true. One of the columns is left as a gap only if they need that."""
-        finder = finder or PointFinder(self)
-        if (point := finder.find(*literals)) is None:
+    def example(self, search: Callable[..., Point | None], columns: list[str]) -> Point | None:
+        """A point that the search finds, with a gap in a column only if it must. The search takes further literals."""
+        if (point := search()) is None:
             return None
+        filled: list[int] = []
         for present in (-self.gap(name) for name in columns):
-            if fuller := point if point.is_true(present) else finder.find(*literals, present):
-                point, literals = fuller, (*literals, present)
+            if fuller := point if point.is_true(present) else search(*filled, present):
+                point = fuller
+                filled.append(present)
         return point
 
     def row(self, point: Point, columns: list[str]) -> Row:

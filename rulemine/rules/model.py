@@ -323,7 +323,7 @@ class RuleSet(Displayed):
     def size(self) -> int:
         return sum(rule.size for rule in self.rules)
 
-    @property
+    @cached_property
     def with_default(self) -> tuple[Rule, ...]:
         return (*self.rules, self.default) if self.default else self.rules
 
