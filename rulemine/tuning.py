@@ -1,4 +1,4 @@
-"""The constants that were chosen by measurement. docs/benchmarks.md shows what is lost without each mechanism."""
+"""The constants that were chosen by measurement. docs/benchmarks.md shows what the main mechanisms are worth."""
 
 # The price of decisions
 

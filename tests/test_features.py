@@ -207,7 +207,10 @@ def test_every_strategy_counts_and_saves_truly(command, missing):
 def test_the_strategies_differ():
     data = write_rows("t.csv", gappy())
     assert len(
-        {run("mine", data, "--missing", missing, "--score=laplace", "--top=30", "--no-diverse").stdout for missing in STRATEGIES}
+        {
+            run("mine", data, "--missing", missing, "--score=laplace", "--top=30", "--no-diverse").stdout
+            for missing in STRATEGIES
+        }
     ) == len(STRATEGIES)
 
 

@@ -4,8 +4,8 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 from support import (
-    SCORES_OF_COUNTS,
     CORONARY,
+    SCORES_OF_COUNTS,
     as_json,
     conditions,
     planted,

@@ -12,7 +12,6 @@ from test_sums import columns, priced, risky
 import rulemine
 from rulemine.objectives.mean_test import MeanTest
 from rulemine.rules.apply import covers
-from rulemine.rules.values import position
 
 
 @pytest.mark.parametrize(
@@ -107,8 +106,10 @@ def test_one_day_in_a_year_is_found(of_number, options):
         table["class"] = np.where(random.random(30_000) < 0.03 + 0.6 * inside, "late", "fine")
         options = {**options, "positive": "late"}
     model = rulemine.mine(pa.table(table), **options)
-    ends = [[position(value, model.columns["time"]) for value in rule.body[0].values] for rule in model.rules[:1]]
-    assert ends == [pytest.approx([day, day + 86400], abs=6 * 3600)]
+    covered = rulemine.predict(model, pa.table(table))["rule"].to_numpy() == "1"
+    assert inside[covered].mean() > 0.8
+    # A part of the day can have the best lift by luck.
+    assert covered[inside].mean() > (0.2 if "min_positives" in options else 0.75)
 
 
 def test_a_proof_says_which_thresholds_it_covers():

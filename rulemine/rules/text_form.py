@@ -128,7 +128,10 @@ def _laid_out(rules: RuleSet) -> Iterator[str]:
     body_width = max((width(body[-1]) for body in bodies if width(body[-1]) <= BODY_WIDTH), default=0)
     lines: list[tuple[str, Rule | None]] = []
     for place, (rule, body) in enumerate(zip(rules.rules, bodies, strict=True)):
-        keywords = [("ELSE IF" if rules.ordered and place else "IF").ljust(margin), *["AND".rjust(max(margin, len("   AND")))] * len(body)]
+        keywords = [
+            ("ELSE IF" if rules.ordered and place else "IF").ljust(margin),
+            *["AND".rjust(max(margin, len("   AND")))] * len(body),
+        ]
         body[-1] = f"{_padded(body[-1], body_width)}  THEN {conclusion_text(rule, rules)}"
         lines += [(f"{keyword} {text}", None) for keyword, text in zip(keywords, body, strict=False)]
         lines[-1] = (lines[-1][0], rule)

@@ -1,5 +1,7 @@
 """Repeating an optimiser's passes, with the two halves of a long list side by side."""
 
+from collections.abc import Callable
+
 from rulemine import progress, tuning
 from rulemine.learners.decision_list.optimizer import Optimizer
 from rulemine.learners.decision_list.rule_list import RuleList
@@ -13,10 +15,7 @@ def improve(optimizer: Optimizer, passes: int, jobs: int | None, reprices: bool 
     for _ in range(passes):
         price = optimizer.price
         before, loss = optimizer.cost(price), optimizer.rules.total_loss
-        if len(optimizer.rules) < tuning.LONG_LIST:
-            optimizer.make_pass()
-        else:
-            _pass_in_halves(optimizer, jobs)
+        in_halves(Optimizer.make_pass, optimizer, jobs)
         if reprices:
             optimizer.price = optimizer.fair_price()
         progress.report(f"optimising, rules so far: {len(optimizer.rules)}")
@@ -33,11 +32,14 @@ def keep_limits(optimizer: Optimizer) -> None:
         optimizer.make_pass()
 
 
-def _pass_in_halves(optimizer: Optimizer, jobs: int | None) -> None:
+def in_halves(work: Callable[[Optimizer], None], optimizer: Optimizer, jobs: int | None) -> None:
     """Each half sees the other as it was before. In a long list few changes clash, and the next pass mends those."""
     rules = optimizer.rules
+    if len(rules) < tuning.LONG_LIST:
+        work(optimizer)
+        return
     middle = len(rules) // 2
     halves = optimizer.for_part(0, middle), optimizer.for_part(middle, len(rules))
-    list(in_threads(Optimizer.make_pass, halves, jobs))
+    list(in_threads(work, halves, jobs))
     listing = halves[1].rules.listing()._replace(entries=halves[0].own_entries + halves[1].own_entries)
     optimizer.rules = RuleList(rules.problem, rules.loss, listing)

@@ -11,7 +11,7 @@ import numpy as np
 from rulemine import tuning
 from rulemine.learners.budgets import fit_budgets
 from rulemine.learners.decision_list.optimizer import Optimizer
-from rulemine.learners.decision_list.passes import improve, keep_limits
+from rulemine.learners.decision_list.passes import improve, in_halves, keep_limits
 from rulemine.learners.decision_list.starts import starts
 from rulemine.learners.decision_list.teacher import teach
 from rulemine.learners.problem import Listing
@@ -46,7 +46,7 @@ def final_list(task: Task, optimizer: Optimizer) -> Listing:
         optimizer.price = price
         improve(optimizer, tuning.TAUGHT_PASSES, task.settings.jobs, reprices=False)
     # A change to one rule can leave another with a needless condition, or with no rows.
-    optimizer.sweep(0)
+    in_halves(lambda part: part.sweep(0), optimizer, task.settings.jobs)
     fit_budgets(optimizer, objective.constraints)
     final = Optimizer(real, objective, optimizer.rules.listing(), random, optimizer.deadline)
     # Conditions that only made-up rows need would puzzle a reader.
