@@ -134,14 +134,14 @@ def test_how_far_the_rows_move():
         "changed": 2,
         "changes": [{"old": "b", "new": "a", "rows": 2}],
         "movement": pytest.approx(
-            {"moved": 3, "mean": (2 + 7 + 7) / 15 / 4, "largest": 7 / 15, "file": "t.csv", "line": 4}
+            {"moved": 3, "mean": (2 + 7 + 7) / 15 / 4, "largest": 7 / 15, "file": None, "line": 4}
         ),
     }
     assert diff(NUMBER, "IF x > 2 THEN c AVERAGES 94\nIF x > 1 THEN c AVERAGES 100", *data)["data"] == {
         "rows": 4,
         "changed": 3,
         "changes": [],
-        "movement": {"moved": 2, "mean": 4, "largest": 6, "file": "t.csv", "line": 4},
+        "movement": {"moved": 2, "mean": 4, "largest": 6, "file": None, "line": 4},
     }
 
 

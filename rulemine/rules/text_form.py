@@ -124,15 +124,26 @@ def _comment_lines(comments: tuple[str, ...]) -> list[str]:
 
 def _laid_out(rules: RuleSet) -> Iterator[str]:
     bodies = [_wrapped(rule, rules.columns) for rule in rules.rules]
-    margin = len("ELSE IF" if rules.ordered and len(bodies) > 1 else "IF")
-    body_width = max((width(body[-1]) for body in bodies if width(body[-1]) <= BODY_WIDTH), default=0)
+    is_chained = rules.ordered and len(bodies) > 1
+    margin = len("ELSE IF" if is_chained else "IF")
+    # A further line of a body is indented, so that it is not taken for a rule.
+    further = "AND".rjust(margin if is_chained else len("   AND"))
+    overhangs = [len(further) - margin if len(body) > 1 else 0 for body in bodies]
+    body_width = max(
+        (
+            width(body[-1]) + overhang
+            for body, overhang in zip(bodies, overhangs, strict=True)
+            if width(body[-1]) <= BODY_WIDTH
+        ),
+        default=0,
+    )
     lines: list[tuple[str, Rule | None]] = []
     for place, (rule, body) in enumerate(zip(rules.rules, bodies, strict=True)):
         keywords = [
             ("ELSE IF" if rules.ordered and place else "IF").ljust(margin),
-            *["AND".rjust(max(margin, len("   AND")))] * len(body),
+            *[further] * len(body),
         ]
-        body[-1] = f"{_padded(body[-1], body_width)}  THEN {conclusion_text(rule, rules)}"
+        body[-1] = f"{_padded(body[-1], body_width - overhangs[place])}  THEN {conclusion_text(rule, rules)}"
         lines += [(f"{keyword} {text}", None) for keyword, text in zip(keywords, body, strict=False)]
         lines[-1] = (lines[-1][0], rule)
     if rules.default:
