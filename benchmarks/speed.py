@@ -73,9 +73,17 @@ def breadth(folder: Path, rows: int) -> Iterator[Case]:
             yield f"learn --{option} {name}", ["learn", data, f"--{option}", name]
             if option != "preset":
                 yield f"mine --{option} {name}", ["mine", data, f"--{option}", name]
-    for args in (["features"], ["evaluate"], ["init"], ["mine", "--all-targets"], ["mine", "--diverse"]):
+    for args in (["features"], ["evaluate"], ["init"], ["mine", "--all-targets"], ["mine", "--no-diverse"]):
         yield " ".join(args), [*args, data]
-    for extra in ("--format=html", "--unordered", "--no-optimize", "--refine=both", "--refine=generalize"):
+    for extra in (
+        "--risk",
+        "--additive",
+        "--format=html",
+        "--unordered",
+        "--no-optimize",
+        "--refine=both",
+        "--refine=generalize",
+    ):
         yield f"learn {extra}", ["learn", data, extra]
     for args in (["lint", rules], ["diff", rules, rules], ["export", rules, "--to=sql"], ["plot", rules, data]):
         yield str(args[0]), args

@@ -53,7 +53,7 @@ def test_only_learners_import_numba(args):
     [
         (["lern"], "Did you mean 'learn'?"),
         (["learn", "absent.csv"], "absent.csv: cannot read"),
-        (["learn", "."], "directory"),
+        (["learn", "."], "folder"),
         (["predict", CORONARY, SAMPLES / "coronary.rules"], "RULES first"),
         (["learn", CORONARY, "--score", "lift", "--score=wracc"], "only one"),
         (["plot", "--score", "lift", "-o", "p.pdf"], "cannot write pdf"),

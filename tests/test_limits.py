@@ -103,7 +103,7 @@ def test_a_full_disk(long_prediction):
 def test_running_out_of_memory():
     write("out.csv", "earlier")
     with Path("/dev/zero").open("rb") as endless:
-        assert "memory" in refused("learn", "-", "-o", "out.csv", stdin=endless, memory=800)
+        assert "memory" in refused("evaluate", "-", "-o", "out.csv", stdin=endless, memory=800)
     assert only_the_earlier_output_is_left()
 
 
