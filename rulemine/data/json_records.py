@@ -99,6 +99,9 @@ def _record(line: str) -> Record | str:
         record = _DECODER.decode(line)
         if not isinstance(record, dict):
             return "it is not in braces"
+        # How deep the decoder itself can go depends on the release of Python.
+        if line.count("[") > MAX_NESTING and _is_too_deep(record):
+            raise RecursionError
         if _SURROGATE.search(line):
             json.dumps(record, ensure_ascii=False).encode()
         return dict(_leaves(record, "")) if dict in map(type, record.values()) else record
@@ -110,6 +113,14 @@ def _record(line: str) -> Record | str:
         return f"it is nested deeper than the limit of {MAX_NESTING} levels"
     except ValueError as error:
         return str(error).partition(";")[0]
+
+
+def _is_too_deep(record: Record) -> bool:
+    level: list[Any] = [record]
+    for _ in range(MAX_NESTING):
+        values = (value for each in level for value in (each.values() if isinstance(each, dict) else each))
+        level = [value for value in values if isinstance(value, dict | list)]
+    return bool(level)
 
 
 def _leaves(record: Record, above: str) -> Iterator[tuple[str, Any]]:
