@@ -152,3 +152,8 @@ def test_names_and_repeated_identifiers_are_left_out():
 )
 def test_options_for_the_other_kind_of_target_are_refused(options, named):
     assert named in refusal("mine", CORONARY, *options)
+
+
+def test_a_padded_identifier_is_left_out_without_a_warning():
+    rows = [{"Customer ID": f"{7 * at + 3:06}", **row} for at, row in enumerate(pa.table(priced(200)).to_pylist())]
+    assert run("learn", write_rows("t.csv", rows), "--quiet").stderr == ""

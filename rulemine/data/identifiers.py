@@ -13,9 +13,13 @@ _PERSON_NAME = re.compile(r"(?i)((full|first|last|sur|user|customer|client|patie
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|index|uuid|key)|row|no\.?|nr\.?|#|unnamed: ?0|编号|序号)|.*[a-z]I[Dd]")
 
 
+def names_identifier(name: str) -> bool:
+    return _ID_NAME.fullmatch(name) is not None
+
+
 def why_identifier(column: Column, nameless: bool) -> str | None:
     rows = len(column.values)
-    named_so = nameless or _ID_NAME.fullmatch(column.name) is not None
+    named_so = nameless or names_identifier(column.name)
     if rows < (3 if named_so else _ENOUGH_ROWS):
         return None
     if column.spec.kind is Kind.NOMINAL:

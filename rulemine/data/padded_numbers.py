@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rulemine.data.cells import Cells
+from rulemine.data.identifiers import names_identifier
 from rulemine.data.table import Floats
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,8 @@ def are_codes(cells: Cells, values: Floats) -> bool:
         # Among n uniform random numbers, the widest gap is almost never more than (ln n + 5)/n of their range.
         is_even = np.diff(numbers).max() <= 1 + span * (math.log(len(numbers)) + 5) / len(numbers)
         as_codes, is_clear = mostly_padded and not is_even, not (has_one_width or mostly_padded)
+    # An identifier is left out of the rules, whichever way it is read.
+    is_clear = is_clear or (names_identifier(cells.name) and len(numbers) == rows)
     reading, other, option = ("codes", "quantities", "--numeric") if as_codes else ("quantities", "codes", "--nominal")
     log.log(
         logging.INFO if is_clear else logging.WARNING,

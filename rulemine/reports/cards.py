@@ -106,12 +106,12 @@ def _card(funnels: Funnels, place: int, whole: RuleSet, report: Report | None) -
     conditions = [
         ("AND" if slot else opening, condition_text(each, rules.columns)) for slot, each in enumerate(rule.body)
     ]
-    of_class = [f"of which {prediction_text(rule.head)}", "share of rows left"]
+    of_class = [f"of which {prediction_text(rule.head)}", "share of these rows"]
     cautions = problem_lines(report, place) if report is not None else ["This may be chance."] * rule.may_be_chance
     return Card(
         card_name(whole, place),
         _headline(funnels, place),
-        ["rows left", *(["their mean"] if rules.is_numeric else of_class)],
+        ["matching rows", *(["their mean"] if rules.is_numeric else of_class)],
         [_step(funnels, place, slot, *words) for slot, words in enumerate([("", scope), *conditions])],
         opening_of_default(rules) if is_default else "THEN",
         conclusion_text(rule, rules),
