@@ -86,6 +86,11 @@ class Table:
     def specs(self) -> dict[str, ColumnSpec]:
         return {name: column.spec for name, column in self.columns.items()}
 
+    @property
+    def row_weights(self) -> Floats:
+        """The weights, or 1 for each row if there are none."""
+        return np.ones(self.rows) if self.weights is None else self.weights
+
     def column(self, name: str) -> Column:
         return self.columns[find_name(name, self.columns, self.source)]
 

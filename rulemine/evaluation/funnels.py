@@ -11,7 +11,7 @@ from rulemine.applying.reading import open_rows
 from rulemine.data.schema import ReadOptions
 from rulemine.data.sources import Data
 from rulemine.data.table import Floats, Table
-from rulemine.evaluation.outcomes import Outcomes, numbers_of, outcomes_of, weights_of
+from rulemine.evaluation.outcomes import Outcomes, numbers_of, outcomes_of
 from rulemine.rules.apply import Sides, decide, filled, holds, scopes
 from rulemine.rules.model import Condition, Counts, RuleSet
 
@@ -49,7 +49,7 @@ class Funnels:
 
 def funnels_of(rules: RuleSet, table: Table, classes: Sequence[Condition] = ()) -> Funnels:
     sides, complete = Sides(table), filled(rules, table)
-    amounts = np.nan_to_num(numbers_of(rules, table)) * weights_of(table) if rules.is_numeric else None
+    amounts = np.nan_to_num(numbers_of(rules, table)) * table.row_weights if rules.is_numeric else None
     steps, sums = [], []
     for rule, scope, _ in scopes(rules, table):
         covers = [scope]

@@ -12,7 +12,6 @@ import numpy as np
 
 from rulemine.data.table import Table
 from rulemine.errors import InputError
-from rulemine.evaluation.outcomes import weights_of
 from rulemine.evaluation.trials import Result as Tested
 from rulemine.evaluation.trials import cross_validate, make_folds
 from rulemine.learners.classes import classes_of
@@ -42,7 +41,7 @@ class HeldOut(NamedTuple):
 
 def held_out(rules: RuleSet, table: Table, settings: Settings) -> HeldOut | Obstacle:
     """It has only the time that learning `rules` has left of the limit."""
-    is_counted = (classes_of(table, settings).labels >= 0) & (weights_of(table) > 0)
+    is_counted = (classes_of(table, settings).labels >= 0) & (table.row_weights > 0)
     if not is_counted.all():
         table = table.take(np.flatnonzero(is_counted))
     if table.rows < FEWEST_ROWS:

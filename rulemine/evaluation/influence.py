@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from rulemine.data.table import Floats, Indices, Table
-from rulemine.evaluation.outcomes import weights_of
 from rulemine.rules import scoring
 from rulemine.rules.apply import decide
 from rulemine.rules.model import Model, RuleSet
@@ -30,7 +29,7 @@ def influences(rules: RuleSet, table: Table, seed: int) -> dict[str, float]:
 
 def _pairs(table: Table, seed: int) -> tuple[Indices, Indices, Floats]:
     """Each pair's row, the row that gives it a cell, and its weight."""
-    weights = weights_of(table)
+    weights = table.row_weights
     if table.rows**2 <= MOST_PAIRS:
         rows, donors = np.divmod(np.arange(table.rows**2), table.rows)
         return rows, donors, weights[rows] * weights[donors]

@@ -54,7 +54,7 @@ def outcomes_of(rules: RuleSet, table: Table, classes: Sequence[Condition] = ())
     """On the rows whose target is known. `classes` may name heads that no rule has."""
     if rules.target is None or not rules.with_default:
         return Outcomes()
-    weights = weights_of(table)
+    weights = table.row_weights
     if rules.is_numeric:
         return Outcomes(residuals=Residuals.of(scoring.numbers(rules, table), numbers_of(rules, table), weights))
     heads = list(dict.fromkeys([*rules.classes, *(rule.head for rule in rules.with_default), *classes]))
@@ -70,10 +70,6 @@ def outcomes_of(rules: RuleSet, table: Table, classes: Sequence[Condition] = ())
     truth = _true_classes(heads, predicted, table)
     by_rule = None if truth.overlaps else _cross_table(deciders, truth, weights)
     return Outcomes(_confusion(heads, predicted, truth, weights), by_rule)
-
-
-def weights_of(table: Table) -> Floats:
-    return np.ones(table.rows) if table.weights is None else table.weights
 
 
 def numbers_of(rules: RuleSet, table: Table) -> Floats:

@@ -25,7 +25,7 @@ from rulemine.evaluation import folds as folding
 from rulemine.evaluation.confusion import Confusion
 from rulemine.evaluation.folds import Folds
 from rulemine.evaluation.funnels import Funnels, funnels_of, funnels_of_file
-from rulemine.evaluation.outcomes import Outcomes, outcomes_of, weights_of
+from rulemine.evaluation.outcomes import Outcomes, outcomes_of
 from rulemine.evaluation.performance import Performance, Question, performance_of
 from rulemine.evaluation.tested import Trial
 from rulemine.learners.classes import Classes, classes_of
@@ -222,7 +222,7 @@ def _learn(table: Table, settings: Settings, choices: dict[str, Any]) -> Trial:
         options |= MODELS[options.pop("model")]
     rules = learn(table, replace(settings, began=began).with_options(**options))
     trial = Trial(rules, Outcomes(), seconds=time.monotonic() - began)
-    return _with_baseline(trial, classes_of(table, settings), weights_of(table))
+    return _with_baseline(trial, classes_of(table, settings), table.row_weights)
 
 
 def _with_baseline(trial: Trial, classes: Classes, weights: Floats) -> Trial:

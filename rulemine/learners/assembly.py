@@ -47,7 +47,7 @@ def assemble(task: Task, rules: Iterable[Rule], default: int | None = None, orde
         coverage = Coverage(np.array([p], float), np.array([n], float), positives, negatives, rule.size, features)
         return replace(rule, score=float(score(coverage)[0, 0]))
 
-    return replace(result, rules=tuple(map(scored, result.rules)), target=task.classes.heads[0].columns[0])
+    return replace(result, rules=tuple(map(scored, result.rules)), target=task.target)
 
 
 def admitted(task: Task, rules: Iterable[Rule]) -> list[Rule]:

@@ -51,7 +51,7 @@ def with_flag(task: Task, rules: RuleSet) -> RuleSet:
 
 def learn_flags(task: Task, given: list[Rule]) -> Outcome:
     """Decisions that flag one class. A sum says where the line should be, and teaches the list as it does tiers."""
-    best, precision = within_limits(task, given, [], REST), float(task.totals[FLAGGED] / task.totals.sum())
+    best, precision = None, float(task.totals[FLAGGED] / task.totals.sum())
     teacher, is_chance = significant_sum(task, [], 1) if task.problem.rows else (None, False)
     if teacher and teacher.entries:
         sample, expected = teacher.problem, expected_classes(task, teacher)
@@ -61,8 +61,9 @@ def learn_flags(task: Task, given: list[Rule]) -> Outcome:
         )
         lines = levels[_keep_limits(task, precisions, shares)]
         taught = taught_problem(sample, expected, tuning.TIER_TEACHER_SHARE)
-        best = _best_list(task, given, taught, float(lines[-1] if len(lines) else levels[0])) or best
+        best = _best_list(task, given, taught, float(lines[-1] if len(lines) else levels[0]))
         precision = float(precisions.max())
+    best = best or within_limits(task, given, [], REST)
     if not _flagged(best)[0] or not _is_within_coverage(task, best):
         raise _cannot_be_met(task, precision, 1.0)
     return Outcome(best, is_chance)
@@ -122,8 +123,7 @@ def _is_within_coverage(task: Task, rules: RuleSet) -> bool:
 
 
 def _stated(rules: RuleSet, table: Table, labels: Indices) -> tuple[Floats, Floats]:
-    weights = np.ones(table.rows) if table.weights is None else table.weights
-    return _by_level(probabilities(rules, table)[:, FLAGGED], labels == FLAGGED, weights)
+    return _by_level(probabilities(rules, table)[:, FLAGGED], labels == FLAGGED, table.row_weights)
 
 
 def _by_level(stated: Floats, is_positive: np.ndarray, weights: Floats) -> tuple[Floats, Floats]:

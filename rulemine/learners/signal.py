@@ -1,13 +1,13 @@
 """Whether a table shows anything that chance would not."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import numpy as np
 
 from rulemine import tuning
 from rulemine.data.table import Floats
-from rulemine.kernels.codes import pad, to_mask
+from rulemine.kernels.codes import pad
 from rulemine.kernels.records import FITTED_POINTS, Gain, RowStatistics, Terms
 from rulemine.learners.body_search import NO_BODY, BodySearch, Improved
 from rulemine.learners.problem import Entry, Problem
@@ -28,12 +28,13 @@ def has_signal(problem: Problem, entries: Iterable[Entry], seed: int) -> bool:
     """
     if len(problem.space.features) == 0 or np.count_nonzero(problem.totals) < 2:
         return False
-    if any(_is_significant(problem, entry) for entry in entries):
+    is_significant = _test_for(problem)
+    if any(map(is_significant, entries)):
         return True
     random = np.random.default_rng(seed)
     best_conditions = partial(_best_conditions, problem, BodySearch(problem, 1, random))
     found = list(best_conditions(np.arange(problem.rows)))
-    if any(_is_significant(problem, Entry(each.body, head)) for head, each in found):
+    if any(is_significant(Entry(each.body, head)) for head, each in found):
         return True
     return beats_shuffles(
         max(each.value for _, each in found),
@@ -41,16 +42,16 @@ def has_signal(problem: Problem, entries: Iterable[Entry], seed: int) -> bool:
     )
 
 
-def _is_significant(problem: Problem, entry: Entry) -> bool:
+def _test_for(problem: Problem) -> Callable[[Entry], bool]:
     if problem.values is None:
-        return corrected_p_value(problem, entry) <= LEVEL
+        return lambda entry: corrected_p_value(problem, entry) <= LEVEL
     test = MeanTest(problem.labels.astype(float), problem.weights)
-    return test.p_value(to_mask(problem.cover(entry.body)), problem.space.tries_bits(entry.body)) <= LEVEL
+    return lambda entry: test.p_value(problem.mask(entry.body), problem.space.tries_bits(entry.body)) <= LEVEL
 
 
 def corrected_p_value(problem: Problem, entry: Entry) -> float:
     """Of a rule on all rows, allowing for every other rule of every class that a search could have found."""
-    cover, is_positive = to_mask(problem.cover(entry.body)), problem.labels == entry.head
+    cover, is_positive = problem.mask(entry.body), problem.labels == entry.head
     p, covered = problem.weights @ (cover & is_positive), problem.weights @ cover
     positives = problem.totals[entry.head]
     counts = effective_counts(Counts(p, covered - p, positives, problem.weight - positives), problem.weights, cover)

@@ -16,7 +16,6 @@ from rulemine.data.schema import ReadOptions
 from rulemine.data.sources import Data, name_of
 from rulemine.data.table import Table
 from rulemine.evaluation.funnels import Funnels, funnels_of, funnels_of_file
-from rulemine.evaluation.outcomes import weights_of
 from rulemine.evaluation.performance import Question, performance_of
 from rulemine.evaluation.tested import Trial
 from rulemine.reports.cards import card_name, cards_of, meaning_of
@@ -37,7 +36,7 @@ _RESULTS = {"ok": "passes", "FAIL": "FAILS"}
 
 
 def contract_page(rules: RuleSet, table: Table, notes: Sequence[Part]) -> Page:
-    size, good = plural(len(rules.by_place), "rule"), rows_text(float(weights_of(table).sum()))
+    size, good = plural(len(rules.by_place), "rule"), rows_text(float(table.row_weights.sum()))
     opening = f"This contract has {size}, drawn from {good} that were taken to be good. A new batch must keep them all."
     rows: Rows = []
     for place in rules.places:

@@ -113,12 +113,13 @@ class SumOptimizer:
     def _smaller_side(self, part: Features) -> Features:
         """A condition or its opposite, whichever has fewer rows, so that the start stays a usual row."""
         features, (feature,), inside = self.problem.space.features, part, self.problem.mask(part)
+        if 2 * np.count_nonzero(inside) <= self.problem.rows:
+            return part
         is_beside = (features["low"] == feature["high"]) | (features["high"] == feature["low"])
         is_beside |= (features["low"] == feature["low"]) & (features["negated"] != feature["negated"])
-        if 2 * np.count_nonzero(inside) > self.problem.rows:
-            for other in features[is_beside & (features["axis"] == feature["axis"])][:, None]:
-                if np.array_equal(self.problem.mask(other), ~inside & (self.problem.weights > 0)):
-                    return other
+        for other in features[is_beside & (features["axis"] == feature["axis"])][:, None]:
+            if np.array_equal(self.problem.mask(other), ~inside & (self.problem.weights > 0)):
+                return other
         return part
 
     def propose_hidden(self) -> None:

@@ -140,7 +140,7 @@ def _candidates(
     space: Space, table: Table, share_of_rows: float, searcher: Searcher, settings: Settings
 ) -> Iterator[Rule]:
     """Every feature of the space is tried as a head. The table is this share of the whole history."""
-    weights = pad(np.ones(table.rows) if table.weights is None else exact(table.weights))
+    weights = pad(exact(table.row_weights))
     everything = Counter(space.data, space.features, weights)
     shares = everything.count_each()[0] / max(everything.P, 1)
     common = (shares >= (0 if settings.min_positives else MIN_SUPPORT)) & (shares > 0) & (shares <= MAX_HEAD_SHARE)

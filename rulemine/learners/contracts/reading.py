@@ -114,7 +114,7 @@ def _joined(tables: list[Table]) -> Table:
     source = f"{tables[0].source} and {len(tables) - 1} more"
     if not columns:
         raise InputError("these files have no column in common.", source, "Give batches of one table.")
-    weights = [np.ones(each.rows) if each.weights is None else each.weights for each in tables]
+    weights = [each.row_weights for each in tables]
     is_weighted = any(each.weights is not None for each in tables)
     rows = sum(each.rows for each in tables)
     return Table(source, rows, columns, weights=np.concatenate(weights) if is_weighted else None, left_out=left_out)

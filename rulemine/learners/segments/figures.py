@@ -80,7 +80,7 @@ def _values_in_bins(
 
 
 def _values_and_weights(target: str, table: Table) -> tuple[Floats, Floats]:
-    return table.columns[target].values, np.ones(table.rows) if table.weights is None else table.weights
+    return table.columns[target].values, table.row_weights
 
 
 def _middle(ends: Floats, weight: float) -> Indices:
