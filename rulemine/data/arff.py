@@ -26,7 +26,6 @@ _WORD = re.compile(rf"{_QUOTED}|\S++")
 _SPARSE_ENTRY = re.compile(rf"""[\s,]*+(?:([0-9]{{1,9}})\s++({_QUOTED}|[^,'"]++)|(.+))""")
 _ATTRIBUTE = re.compile(rf"@attribute\s++({_QUOTED}|[^\s{{]++)\s*+(.+)", re.IGNORECASE)
 _WEIGHT = re.compile(r"\{\s*+([0-9.eE+-]++)\s*+\}\Z")
-_START = re.compile(rb"(?:\s*+%[^\n]*+)*+\s*+@(?:relation|attribute)\s", re.IGNORECASE)
 _ISO_PATTERN = re.compile(r"yyyy-MM-dd(( |'T')HH:mm(:ss)?)?")
 
 
@@ -38,10 +37,6 @@ class Attribute(NamedTuple):
     omitted: str = "0"
     """What a sparse row means by leaving it out."""
     date_format: JavaDateFormat | None = None
-
-
-def is_arff(start: bytes) -> bool:
-    return _START.match(start) is not None
 
 
 class ArffSheet(TextSheet):

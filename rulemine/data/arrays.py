@@ -79,6 +79,10 @@ def is_blank(cells: pa.Array) -> pa.Array:
     return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(True)
 
 
+def has_blank(cells: pa.Array) -> bool:
+    return bool(cells.null_count or is_blank(cells).true_count)
+
+
 def _each(array: pa.Array, text_of: Callable[[Any], str]) -> pa.Array:
     return pa.array([None if value is None else text_of(value) for value in array.to_pylist()], pa.string())
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulemine.data.arrays import as_cells, as_text, extension, is_blank, is_list
+from rulemine.data.arrays import as_cells, as_text, extension, has_blank, is_blank, is_list
 from rulemine.data.frames import as_arrow
 from rulemine.data.schema import ColumnSpec, EmptyRecords, Kind, ReadOptions
 from rulemine.data.sheet import Batch, Lines, Sheet, T
@@ -87,7 +87,7 @@ class ArrowSheet(Sheet):
             batch = Batch(cells, self._lines(first, end))
             self._check_sizes(batch)
             # Finding the empty records reads the other columns too, so it waits until every wanted column has a blank.
-            if len(self.names) > 1 and all(pc.any(is_blank(each)).as_py() for each in cells.values()):
+            if len(self.names) > 1 and all(map(has_blank, cells.values())):
                 batch = replace(batch, empty=self._empty_records[first:end])
                 is_padding = np.arange(first, end) >= self._end_of_data
                 if self.options.empty_records is not EmptyRecords.KEEP and is_padding.any():

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulemine.data.arrays import as_text
-from rulemine.data.spelling import BLANKS
+from rulemine.data.spelling import BLANKS, GAP_WORDS
 from rulemine.data.table import Indices, Mask
 from rulemine.errors import InputError
+
+# pyarrow takes longer to convert a Python value than to go through a small column.
+_NO_TEXT, _NO_CODE = pa.scalar(None, pa.string()), pa.scalar(-1, pa.int32())
 
 
 class BadCells(InputError):
@@ -35,6 +38,11 @@ class Cells:
     def counts(self) -> Indices:
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.distinct))
 
+    @cached_property
+    def gap_words(self) -> Mask:
+        """Which of the distinct cells are words such as `NA`."""
+        return self.among(GAP_WORDS)
+
     def rows_of(self, chosen: Mask) -> Mask:
         return np.append(chosen, False)[self.codes]
 
@@ -50,7 +58,7 @@ class Cells:
         return error
 
     def among(self, words: Collection[str]) -> Mask:
-        found = pc.is_in(pc.utf8_lower(self.distinct), pa.array([word.lower() for word in words], pa.string()))
+        found = pc.is_in(pc.utf8_lower(self.distinct), _texts(*map(str.lower, words)))
         return np.asarray(found.to_numpy(zero_copy_only=False))
 
     def without(self, gaps: Mask) -> "Cells":
@@ -67,10 +75,15 @@ class Cells:
 
 def recode(codes: Indices, new: Indices) -> Indices:
     """Look each code up, keeping gaps, into the smallest type that holds the result."""
-    # A signed type that holds -(n + 1) also holds n. A gap is -1, and so looks up the -1 that is appended.
-    signed_type = np.min_scalar_type(-(int(new.max(initial=0)) + 1))
-    table = np.append(new, -1).astype(signed_type)
+    # A gap is -1, and so looks up the last entry.
+    table = np.full(len(new) + 1, -1, _code_type(int(new.max(initial=0))))
+    table[:-1] = new
     return table.take(codes)
+
+
+def _code_type(largest: int) -> np.dtype[np.signedinteger]:
+    """A signed type that holds -(n + 1) also holds n."""
+    return np.min_scalar_type(-(max(largest, 0) + 1))
 
 
 def encode(name: str, cells: pa.Array, gap_marks: Sequence[str], place: Callable[[int], str]) -> Cells:
@@ -78,10 +91,23 @@ def encode(name: str, cells: pa.Array, gap_marks: Sequence[str], place: Callable
         cells = pc.if_else(pc.is_nan(cells), None, cells)
     typed = cells.dictionary_encode()
     trimmed = pc.utf8_trim(as_text(typed.dictionary), BLANKS)
-    is_gap = pc.is_in(trimmed, pa.array(["", *gap_marks], pa.string()))
-    clean = pc.if_else(is_gap, None, trimmed).dictionary_encode()
-    codes = recode(typed.indices.fill_null(-1).to_numpy(), clean.indices.fill_null(-1).to_numpy())
-    return Cells(name, clean.dictionary, codes, place, were_text=not pa.types.is_floating(cells.type))
+    is_gap = pc.is_in(trimmed, _texts("", *gap_marks))
+    if is_gap.true_count or not trimmed.equals(typed.dictionary):
+        clean = pc.if_else(is_gap, _NO_TEXT, trimmed).dictionary_encode()
+        distinct, codes = clean.dictionary, recode(_codes(typed), _codes(clean))
+    else:
+        distinct, codes = trimmed, _codes(typed).astype(_code_type(len(trimmed) - 1))
+    return Cells(name, distinct, codes, place, were_text=not pa.types.is_floating(cells.type))
+
+
+@lru_cache
+def _texts(*texts: str) -> pa.Array:
+    return pa.array(texts, pa.string())
+
+
+def _codes(cells: pa.DictionaryArray) -> Indices:
+    codes: Indices = (pc.coalesce(cells.indices, _NO_CODE) if cells.null_count else cells.indices).to_numpy()
+    return codes
 
 
 def join(pieces: Sequence[Cells], place: Callable[[int], str]) -> Cells:

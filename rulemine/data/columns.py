@@ -42,9 +42,9 @@ def stated_specs(sheet: Sheet, names: list[str], strict: bool = True) -> dict[st
         for name, spec in options.columns.items()
         if strict or fold(name) in known
     }
-    specs = {}
+    specs, unstated = {}, ColumnSpec()
     for name in names:
-        by_user, by_file = stated.get(name, ColumnSpec()), sheet.declared.get(name, ColumnSpec())
+        by_user, by_file = stated.get(name, unstated), sheet.declared.get(name, unstated)
         if by_user.kind not in (None, Kind.ORDERED):
             by_file = replace(by_file, order=())
         specs[name] = by_user.over(by_file.over(options.every_column))
@@ -110,9 +110,8 @@ def table_of(
     options = sheet.options
     found = list(in_threads(examined, specs, options.jobs if len(parts) > 1 else 1))
     usual = kinds.evidence(found) if any(isinstance(each, kinds.Measurements) for each in found) else ColumnSpec()
-    columns = {
-        name: settle(each, usual.over(assumed), sheet.separator) for name, each in zip(specs, found, strict=True)
-    }
+    usual = usual.over(assumed)
+    columns = {name: settle(each, usual, sheet.separator) for name, each in zip(specs, found, strict=True)}
     table = Table(sheet.source, sum(len(part.lines) for part in parts), columns)
     if options.weights:
         return replace(table, weights=_weights(table.column(options.weights), place))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import datetime
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -19,18 +20,15 @@ _TIME = (
     r"(?:(?:T|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
     r" ?(?P<half>[AP]M)? ?(?:Z|UTC|GMT|(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?)?"
 )
-_SPELLINGS = [
-    re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?{date}{_TIME}", re.IGNORECASE | re.ASCII)
-    for date in (
-        r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
-        r"(?P<first>\d\d?)(?P<mark>[-/])(?P<other>\d\d?)(?P=mark)(?P<year>\d{4}|\d\d)",
-        r"(?P<first>\d\d?)\. ?(?P<other>\d\d?)\. ?(?P<year>\d{4})",
-        r"(?P<first>\d\d)\.(?P<other>\d\d)\.(?P<year>\d\d)",
-        r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- /]?(?P<month>[a-z]{3,9})\.?,?[- /]?(?P<year>\d{4}|\d\d)",
-        r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
-        r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
-    )
-]
+_DATES = (
+    r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
+    r"(?P<first>\d\d?)(?P<mark>[-/])(?P<other>\d\d?)(?P=mark)(?P<year>\d{4}|\d\d)",
+    r"(?P<first>\d\d?)\. ?(?P<other>\d\d?)\. ?(?P<year>\d{4})",
+    r"(?P<first>\d\d)\.(?P<other>\d\d)\.(?P<year>\d\d)",
+    r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- /]?(?P<month>[a-z]{3,9})\.?,?[- /]?(?P<year>\d{4}|\d\d)",
+    r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
+    r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
+)
 _PERIOD = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d)/\d{4}-\d\d-\d\d)?|[- ]?Q([1-4]))?", re.IGNORECASE | re.ASCII)
 """A year, a month, a week from one day to another, or a quarter. Each stands for its first day."""
 
@@ -56,13 +54,20 @@ def read_dates(cells: pa.Array) -> dict[str, Floats]:
     return {"day-first": values, "month-first": values}
 
 
+@cache
+def _spellings() -> list[re.Pattern[str]]:
+    """They are slow to compile, and many tables have no cell to try them on."""
+    weekday = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    return [re.compile(weekday + date + _TIME, re.IGNORECASE | re.ASCII) for date in _DATES]
+
+
 def _parts(cell: str) -> dict[str, str] | None:
     cell = unicodedata.normalize("NFKC", cell)
     if period := _PERIOD.fullmatch(cell):
         year, month, day, quarter = period.groups()
         first_month = 3 * int(quarter) - 2 if quarter else 1
         cell = f"{year}-{month or first_month}-{day or 1}"
-    return next((match.groupdict("") for each in _SPELLINGS if (match := each.fullmatch(cell))), None)
+    return next((match.groupdict("") for each in _spellings() if (match := each.fullmatch(cell))), None)
 
 
 def _seconds(parts: dict[str, str] | None, day_field: str, month_field: str) -> float:

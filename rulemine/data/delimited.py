@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulemine.data.arrays import is_blank
+from rulemine.data.arrays import has_blank
 from rulemine.data.header import Header, warn_of_totals
 from rulemine.data.quotes import Quotes
 from rulemine.data.schema import EmptyRecords, ReadOptions
@@ -77,7 +77,7 @@ class DelimitedSheet(TextSheet):
         key, cells = self._first_named, batch.cells[self._first_named]
         if not pa.types.is_floating(cells.type) and pc.any(pc.equal(cells, key)).as_py():
             return True
-        if not all(each.null_count or pc.any(is_blank(each)).as_py() for each in batch.cells.values()):
+        if not all(map(has_blank, batch.cells.values())):
             return False
         return bool(pc.match_substring_regex(pa.scalar(block.text), rf"(?m)^{self._filler}").as_py())
 

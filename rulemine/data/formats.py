@@ -9,13 +9,10 @@ from functools import cache
 from itertools import chain
 from typing import Any, BinaryIO
 
-from rulemine.data.arff import ArffSheet, is_arff
 from rulemine.data.arrow import parquet_sheet
 from rulemine.data.delimited import DelimitedSheet
 from rulemine.data.files import File, name_of_file, opened, read_on
 from rulemine.data.header import Header, find_header
-from rulemine.data.json_keys import find_keys
-from rulemine.data.json_lines import JsonLinesSheet, is_json_lines
 from rulemine.data.schema import ReadOptions
 from rulemine.data.sheet import Sheet, T
 from rulemine.data.text import Block, blocks, unpacked
@@ -24,6 +21,9 @@ from rulemine.limits import MAX_WORKBOOK_BYTES
 
 log = logging.getLogger(__name__)
 
+_ARFF = re.compile(rb"(?:\s*+%[^\n]*+)*+\s*+@(?:relation|attribute)\s", re.IGNORECASE)
+_JSON_LINES = re.compile(rb'(\s|\{ *\}|(#|//)[^\n]*\n)*\{[ \t]*"(?:[^"\\\n]|\\.)*"[ \t]*:')
+"""A comment is a bad line, but one at the top must not make the file pass for CSV."""
 _CONVERT = "Convert it to CSV or Parquet."
 _OTHER_BINARY = {
     rb"\xd0\xcf\x11\xe0": ("an .xls workbook, or one with a password", "Save it as .xlsx or CSV, with no password."),
@@ -78,11 +78,13 @@ def file_sheet(file: File, options: ReadOptions, memory: Memory) -> Iterator[She
         text = blocks(chunks, name, options.encoding)
         if (first := next(text, None)) is None:
             raise InputError("the file is empty.", name, "It needs column names and rows.")
-        if is_json_lines(first.text):
+        if _JSON_LINES.match(first.text[:4096]):
             yield _json_lines_sheet(file, chain([first], text), options, memory)
             return
         read_on(file)
-        if is_arff(first.text):
+        if _ARFF.match(first.text):
+            from rulemine.data.arff import ArffSheet
+
             yield ArffSheet(name, chain([first], text), options)
         else:
             _refuse_other_formats(first.text, _OTHER_TEXT, name)
@@ -100,7 +102,7 @@ def warn_of_sheet(name: str, options: ReadOptions) -> None:
 
 def _header(text: bytes, name: str, options: ReadOptions, memory: Memory) -> Header:
     """The parts of a folder begin alike, so a header that is just the first line is worked out only once."""
-    find = cache(lambda: find_header(text.decode(), name, options))
+    find = cache(lambda: find_header(text, name, options))
     known = memory.recall(options, find, about=text[: text.find(b"\n")])
     return known if (known.line, known.body_line, known.doubt) == (1, 2, None) else find()
 
@@ -121,6 +123,9 @@ def _workbook_sheet(chunks: Iterator[bytes], name: str, options: ReadOptions, me
 
 def _json_lines_sheet(file: File, text: Iterator[Block], options: ReadOptions, memory: Memory) -> Sheet:
     """Finding the keys uses the text up, so the rows come from opening the file again."""
+    from rulemine.data.json_keys import find_keys
+    from rulemine.data.json_lines import JsonLinesSheet
+
     name = name_of_file(file)
 
     def again() -> Iterator[Block]:

@@ -33,7 +33,7 @@ class Record(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return sum(map(bool, self.cells))
+        return len(self.cells) - self.cells.count("")
 
 
 class Header(NamedTuple):
@@ -59,11 +59,12 @@ class Header(NamedTuple):
         return {name: role for name, role in zip(self.column_names, self.roles, strict=False) if role}
 
 
-def find_header(text: str, source: str, options: ReadOptions) -> Header:
-    hint = re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE)
+def find_header(text: bytes, source: str, options: ReadOptions) -> Header:
+    hint = re.match(r'"?sep=(.)"?[,;\t]*\n', text[: text.find(b"\n") + 1].decode(), re.IGNORECASE)
     first_line = options.header_line or (2 if hint else 1)
     candidates = options.separator or (hint[1] if hint else SEPARATORS)
-    samples = {each: _records(text, each, first_line) for each in candidates if each in text or each == candidates[-1]}
+    present = [each for each in candidates if each.encode() in text or each == candidates[-1]]
+    samples = {each: _records(text, each, first_line) for each in present}
     separator = max(samples, key=lambda each: _agreement(samples[each]))
     return header_among(samples[separator], separator, first_line, Places((source,)), options)
 
@@ -123,11 +124,12 @@ def _below_notes(header: Header, records: list[Record], places: Places, options:
     return header
 
 
-def _records(text: str, separator: str, first_line: int) -> list[Record]:
-    reader = csv.reader(islice(io.StringIO(text), first_line - 1, None), delimiter=separator, skipinitialspace=True)
+def _records(text: bytes, separator: str, first_line: int) -> list[Record]:
+    lines = map(bytes.decode, islice(io.BytesIO(text), first_line - 1, None))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     records, line = [], first_line
     for cells in islice(reader, SAMPLE_ROWS):
-        records.append(Record(line, first_line + reader.line_num - 1, [cell.strip() for cell in cells]))
+        records.append(Record(line, first_line + reader.line_num - 1, list(map(str.strip, cells))))
         line = first_line + reader.line_num
         if len(records) >= FEWEST_ROWS and len(records) * len(cells) > SAMPLE_CELLS:
             break
@@ -143,7 +145,7 @@ def _usual_width(records: list[Record]) -> tuple[int, int]:
 def _agreement(records: list[Record]) -> tuple[bool, int, int]:
     """How well a separator makes a table. Quotes left at the edges of cells speak against it."""
     width, rows = _usual_width(records)
-    split_in_quotes = sum(any(cell.count('"') == 1 for cell in record.cells) for record in records)
+    split_in_quotes = sum(any(cell.count('"') == 1 for cell in record.cells if '"' in cell) for record in records)
     return width > 1, 2 * rows - split_in_quotes, width
 
 

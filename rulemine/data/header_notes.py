@@ -1,7 +1,7 @@
 """Lines below the column names that describe the columns: their types, roles or units."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rulemine.data.spelling import GAP_WORDS, UNIT_SECONDS
 
@@ -18,6 +18,7 @@ _UNIT = re.compile(
 )
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
+_GAPS = {"", "?", *GAP_WORDS}
 
 Rows = Sequence[Sequence[str]]
 
@@ -30,13 +31,15 @@ def is_line_of_types(cells: Sequence[str], following: Sequence[str], below: Rows
     """Orange writes a type as one letter, or lists a column's labels in its place."""
     names = [re.sub(r"^<|>$|\([0-9, ]*\)$", "", cell.lower()) for cell in cells]
     named = [name for name in names if _TYPE.fullmatch(name)]
+    if not 2 * len(named) >= len(cells) > 1:
+        return False
     for name, (cell, column) in zip(names, _columns(cells, below), strict=True):
         if cell and name not in named and not (column and set(column) <= set(cell.split())):
             return False
     # Such words could as well be data, unless they stand above numbers or above Orange's roles.
     is_above_numbers = any(cell in named and _are_numbers(column) for cell, column in _columns(names, below))
     is_telling = is_above_numbers or roles_in(following, below) is not None
-    return is_telling and 2 * len(named) >= len(cells) > 1 and not _recurs(cells, below)
+    return is_telling and not _recurs(cells, below)
 
 
 def roles_in(cells: Sequence[str], below: Rows) -> list[str] | None:
@@ -47,14 +50,19 @@ def roles_in(cells: Sequence[str], below: Rows) -> list[str] | None:
 
 
 def is_line_of_units(cells: Sequence[str], below: Rows) -> bool:
-    filled = [(cell, column) for cell, column in _columns(cells, below) if cell not in ("", "-")]
-    return bool(filled) and all(_is_unit(cell) and _are_numbers(column) for cell, column in filled)
+    filled = ((cell, column) for cell, column in _columns(cells, below) if cell not in ("", "-"))
+    return bool(set(cells) - {"", "-"}) and all(_is_unit(cell) and _are_numbers(column) for cell, column in filled)
 
 
 def is_text_above_numbers(cells: Sequence[str], below: Rows) -> bool:
     """Whether a row has text in all the columns of numbers, of which there are several."""
-    above = [cell for cell, column in _columns(cells, below) if _are_numbers(column)]
-    return len(above) > 1 and all(_is_filled(cell) and not any(map(str.isdigit, cell[:2])) for cell in above)
+    count = 0
+    for cell, column in _columns(cells, below):
+        if _are_numbers(column):
+            if not _is_filled(cell) or any(map(str.isdigit, cell[:2])):
+                return False
+            count += 1
+    return count > 1
 
 
 def _are_numbers(column: list[str]) -> bool:
@@ -66,11 +74,12 @@ def _is_unit(text: str) -> bool:
 
 
 def _is_filled(cell: str) -> bool:
-    return cell.lower() not in ("", "?", *GAP_WORDS)
+    return cell.lower() not in _GAPS
 
 
-def _columns(cells: Sequence[str], below: Rows) -> list[tuple[str, list[str]]]:
-    return [(cell, [row[j] for row in below if _is_filled(row[j])]) for j, cell in enumerate(cells)]
+def _columns(cells: Sequence[str], below: Rows) -> Iterator[tuple[str, list[str]]]:
+    """One at a time, since the first few columns mostly show that a line is data."""
+    return ((cell, [row[j] for row in below if _is_filled(row[j])]) for j, cell in enumerate(cells))
 
 
 def _recurs(cells: Sequence[str], below: Rows) -> bool:

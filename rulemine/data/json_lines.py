@@ -1,6 +1,5 @@
 """JSON Lines: an object on each line, whose keys are the columns."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 from typing import Any
@@ -19,13 +18,7 @@ from rulemine.data.text_sheet import TextSheet
 from rulemine.data.values import text_cells
 from rulemine.errors import InputError
 
-_START = re.compile(rb'(\s|\{ *\}|(#|//)[^\n]*\n)*\{[ \t]*"(?:[^"\\\n]|\\.)*"[ \t]*:')
-"""A comment is a bad line, but one at the top must not make the file pass for CSV."""
 _FIX = 'Write each row as one object on one line, such as {"age": 41, "town": "Ely"}.'
-
-
-def is_json_lines(text: bytes) -> bool:
-    return _START.match(text[:4096]) is not None
 
 
 class JsonLinesSheet(TextSheet):

@@ -16,7 +16,7 @@ from rulemine.data.labels import gap_words, label_column
 from rulemine.data.numbers import read_numbers
 from rulemine.data.padded_numbers import are_codes
 from rulemine.data.schema import CHOICES, MEASURED, ColumnSpec, Kind
-from rulemine.data.spelling import DAY, GAP_WORDS, TRUTH_VALUES, clock_seconds, duration_seconds, is_list
+from rulemine.data.spelling import DAY, TRUTH_VALUES, clock_seconds, duration_seconds, is_list
 from rulemine.data.table import Column, Floats, Mask
 from rulemine.data.times import read_durations, read_times, unit_seconds
 from rulemine.errors import InputError
@@ -82,14 +82,14 @@ def without_gap_words(cells: Cells, spec: ColumnSpec) -> Column:
 
 
 def _spelled_gap_words(cells: Cells, spec: ColumnSpec) -> list[str]:
-    found = sorted(cells.distinct.filter(gap_words(cells, spec)).to_pylist(), reverse=True)
+    found = sorted((cells.distinct[at].as_py() for at in np.flatnonzero(gap_words(cells, spec))), reverse=True)
     return sorted({word.lower(): word for word in found}.values())
 
 
 def examine(cells: Cells, spec: ColumnSpec) -> Measurements:
     """Read a column that is known to hold numbers, dates, times or durations."""
     cells = without_declared_gaps(cells, spec)
-    return _with_unit(measure(cells.without(cells.among(GAP_WORDS)), spec))
+    return _with_unit(measure(cells.without(cells.gap_words), spec))
 
 
 def without_declared_gaps(cells: Cells, spec: ColumnSpec) -> Cells:
@@ -113,7 +113,7 @@ def are_words(cells: Cells) -> bool:
 
 
 def _are_truth_values(cells: Cells) -> bool:
-    return bool(cells.among(TRUTH_VALUES).all())
+    return all(cell.as_py().lower() in TRUTH_VALUES for cell in cells.distinct)
 
 
 def are_lists(cells: Cells) -> bool:

@@ -17,8 +17,8 @@ _SHORT_WORDS = {"y", "n", "m", "f", "t", "no", "ok", "ja", "si"}
 
 def gap_words(cells: Cells, spec: ColumnSpec) -> Mask:
     """The distinct cells such as `NA`, unless they are declared as labels."""
-    declared = {label.lower() for label in (*spec.labels, *spec.order)}
-    return cells.among([word for word in GAP_WORDS if word not in declared])
+    declared = [label for label in (*spec.labels, *spec.order) if label.lower() in GAP_WORDS]
+    return cells.gap_words & ~cells.among(declared) if declared else cells.gap_words
 
 
 def label_column(cells: Cells, spec: ColumnSpec) -> Column:
@@ -31,8 +31,9 @@ def label_column(cells: Cells, spec: ColumnSpec) -> Column:
             usual[key] = spelling
         is_variant = np.array([usual[key] != spelling for key, spelling in zip(keys, spellings, strict=True)])
         _report_variants(cells, spec, is_variant, usual)
-    labels = spec.order if spec.kind is Kind.ORDERED else tuple(usual[key] for key in sorted(usual))
-    code_of = {spec.key(label): code for code, label in enumerate(labels)}
+    in_order = list(map(spec.key, spec.order)) if spec.kind is Kind.ORDERED else sorted(usual)
+    labels = spec.order if spec.kind is Kind.ORDERED else tuple(usual[key] for key in in_order)
+    code_of = {key: code for code, key in enumerate(in_order)}
     codes = np.array([code_of.get(key, -1) for key in keys], np.int64)
     if (codes < 0).any():
         raise cells.error(codes < 0, "is not in its declared order.", "Correct it, or add it to the order.")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,9 @@ from rulemine.data.table import Floats
 
 _EXACT_BELOW = 2.0**53
 _PROBE = 16
+_PLAIN = re.compile(r"[-+]?([0-9.]+(e[-+]?[0-9]+)?|inf(inity)?|nan(\(.*)?)", re.IGNORECASE)
+"""It matches all that pyarrow casts to a float."""
+_GAPS = ("", "?", "NA", "NULL")
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|kr\.?|zł|元"
 _PARTS = (
     rf"^(?P<open>\(?)(?P<sign>[-+]?)(?P<before>{_CURRENCY}|) ?(?P<sign2>[-+]?)"
@@ -35,8 +39,7 @@ def plain_numbers(cells: pa.Array, trust_points: bool) -> Floats | None:
     if not pa.types.is_string(cells.type):
         values = as_floats(cells.cast(pa.float64(), safe=False))
         return None if pa.types.is_integer(cells.type) and _may_be_codes(cells, values) else values
-    # A cast that fails is slow, so it is tried on a few cells before the whole column.
-    if _cast(cells[:_PROBE]) is None or (parsed := _cast(cells)) is None:
+    if (parsed := _cast(cells)) is None:
         return None
     if not trust_points and _could_be_thousands(cells[:_PROBE]) and _could_be_thousands(cells):
         return None
@@ -48,16 +51,18 @@ def as_floats(numbers: pa.Array) -> Floats:
 
 
 def _cast(cells: pa.Array) -> Floats | None:
-    try:
-        return as_floats(cells.cast(pa.float64()))
-    except pa.ArrowInvalid:
-        pass
-    cells = pc.ascii_trim_whitespace(cells)
-    is_gap = pc.is_in(cells, pa.array(["", "?", "NA", "NULL"]))
-    try:
-        return as_floats(pc.if_else(is_gap, None, cells).cast(pa.float64()))
-    except pa.ArrowInvalid:
+    """A cast is slow for each cell that fails, so the first few decide which casts are tried."""
+    first = [cell for cell in cells[:_PROBE].to_pylist() if cell is not None]
+    tidied = [cell for cell in map(str.strip, first) if cell not in _GAPS]
+    if not all(map(_PLAIN.fullmatch, tidied)):
         return None
+    if tidied == first:
+        with suppress(pa.ArrowInvalid):
+            return as_floats(cells.cast(pa.float64()))
+    cells = pc.ascii_trim_whitespace(cells)
+    with suppress(pa.ArrowInvalid):
+        return as_floats(pc.if_else(pc.is_in(cells, pa.array(_GAPS)), None, cells).cast(pa.float64()))
+    return None
 
 
 def _could_be_thousands(cells: pa.Array) -> bool:

@@ -61,7 +61,8 @@ class ColumnSpec:
 
     def over(self, fallback: "ColumnSpec") -> "ColumnSpec":
         """This spec, with what it leaves open taken from another."""
-        return replace(fallback, **{name: value for name, value in vars(self).items() if value})
+        stated = {name: value for name, value in vars(self).items() if value}
+        return replace(fallback, **stated) if stated else fallback
 
     @property
     def mark(self) -> str:

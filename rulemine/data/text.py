@@ -58,15 +58,14 @@ def read_document(path: str | Path, limit: int) -> str:
 def blocks(chunks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[Block]:
     line, rest = 1, b""
     for chunk in _as_utf8(chunks, name, encoding):
-        text = rest + chunk
-        end = text.rfind(b"\n") + 1
+        end = chunk.rfind(b"\n") + 1
         # Only the first line can be longer than a chunk.
-        if (text.find(b"\n") if end else len(text)) > MAX_ROW_BYTES:
+        if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > MAX_ROW_BYTES:
             raise row_too_long(f"{name}, line {line}")
         if end:
-            yield Block(text[:end], line)
+            yield Block(rest + memoryview(chunk)[:end], line)
             line += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
-        rest = text[end:]
+        rest = chunk[end:] if end else rest + chunk
     if rest:
         yield Block(rest + b"\n", line)
 

@@ -74,7 +74,7 @@ class TextSheet(Sheet):
             lines = block.line + np.flatnonzero(np.diff(np.flatnonzero(ends), prepend=-1) > 1)
         if len(lines) != table.num_rows - 1:
             return None
-        return Batch({name: table[name].chunk(0)[:-1] for name in wanted}, lines)
+        return Batch({name: table[name].chunk(0).slice(0, len(lines)) for name in wanted}, lines)
 
     def gather(self, rows: Iterable[Sequence[str | None]], wanted: Sequence[str]) -> dict[str, pa.Array]:
         """Columns from rows. Going through CSV is quicker than building the arrays cell by cell."""
