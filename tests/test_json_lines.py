@@ -58,6 +58,19 @@ def test_values_of_any_type(values, expected):
     assert cells(path)["x"] == [cell for cell in expected for _ in range(6)]
 
 
+@pytest.mark.parametrize("key", ["v", "größe (cm)", 'a "b".*'])
+def test_a_key_whose_type_changes_midway(key):
+    values = [*range(150), "few", True, 2.5, -1e-07, None, '"v": 1', *range(150)]
+    found = cells(lines(*({key: value, "n": 1} for value in values)))[key]
+    assert found[148:158] == ["148", "149", "few", "true", "2.5", "-1e-7", "", '"v": 1', "0", "1"]
+
+
+def test_mixed_values_are_not_confused_with_others():
+    assert cells(lines({"v": 1}, {"v": "\ue0002"}, {"v": "x"}))["v"] == ["1", "\ue0002", "x"]
+    records = [{"v": v, "box": {"v": "x"}} for v in [1, "a"] * 100] + [{"v": 2, "box": {"v": 3}}]
+    assert cells(lines(*records))["box.v"][-2:] == ["x", "3"]
+
+
 def test_nested_objects_become_columns():
     boxes = [None, {"w": 1, "lid": {"on": True}}, {}, {"w": 2}]
     assert cells(lines(*({"id": 1, "box": box} for box in boxes))) == {

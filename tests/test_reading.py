@@ -10,6 +10,7 @@ from support import CORONARY, INPUTS, as_json, as_rows, refusal, run, write
 from rulemine.data import text, text_sheet
 from rulemine.data.reader import read_table
 from rulemine.data.schema import ReadOptions
+from rulemine.data.sources import open_sheet
 from rulemine.data.table import from_seconds
 from rulemine.errors import InputError
 from rulemine.options.commands import Learning
@@ -248,6 +249,35 @@ def test_a_missing_header_is_noticed():
     data = write("t.csv", PLAIN.split("\n", 1)[1])
     assert "--no-header" in refusal("learn", data)
     assert cells(data, header=False)["column1"] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("block", [16, 50, text.BLOCK_BYTES])
+def test_rows_keep_their_lines_among_long_cells_and_empty_records(block, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_BYTES", block)
+    monkeypatch.setattr(text_sheet, "COLUMN_BYTES", 0)
+    rows = '1,"one\n\n,,\ntwo",a\n\n,"",\n2,"say, ""hi""\n",b\n3,plain,a\n' * 3
+    with open_sheet(write("t.csv", "n,note,class\n" + rows), ReadOptions(separator=",", header_line=1)) as sheet:
+        batches = list(sheet.map(lambda batch: batch, ["note"], 1))
+    assert [line for batch in batches for line in batch.lines] == [2, 8, 10, 11, 17, 19, 20, 26, 28]
+    notes = [note for batch in batches for note in batch.cells["note"].to_pylist()]
+    assert notes == ["one\n\n,,\ntwo", 'say, "hi"\n', "plain"] * 3
+
+
+@pytest.mark.parametrize("row", [' "red",x,a', '"red",  "x",a', '"red", "x",a'])
+def test_spaces_before_a_quote_are_padding(row):
+    found = cells(write("t.csv", f"colour,mark,class\n{row}\nblue,y,b\n"), header=True)
+    assert (found["colour"], found["mark"]) == (["red", "blue"], ["x", "y"])
+
+
+def test_a_record_that_holds_only_a_line_break_is_empty():
+    assert cells(write("t.csv", 'size,class\n1,a\n"\n",\n2,b\n'))["size"] == [1, 2]
+
+
+@pytest.mark.parametrize("quotes", ["''", '""', "'\""])
+def test_arff_values_in_either_kind_of_quote(quotes):
+    rows = "{0}dark, red{0},a\n{1}sky blue{1},b\n?,a\n".format(*quotes)
+    path = write("t.arff", "@relation r\n@attribute colour string\n@attribute class {a,b}\n@data\n" + rows)
+    assert cells(path)["colour"] == ["dark, red", "sky blue", None]
 
 
 def test_two_stray_quotes_do_not_swallow_rows():

@@ -1,5 +1,6 @@
 """Workbooks, written by openpyxl, which shares nothing with the library that reads them."""
 
+import re
 import struct
 import zipfile
 from datetime import date, datetime, time, timedelta
@@ -132,6 +133,16 @@ def test_a_sheet_for_another_format_gets_a_warning():
     assert "not a workbook" in run("check", write("r.rules", SIZES), path, "--sheet", "x").stderr
 
 
+def test_a_sheet_is_refused_where_no_file_can_be_a_workbook():
+    path = write("t.csv", "size,kind\n1,small\n20,large\n")
+    for command in ("learn", "mine", "evaluate"):
+        assert "Leave out --sheet" in refusal(command, path, "--sheet", "x")
+    with pytest.raises(rulemine.InputError, match="no sheets"):
+        rulemine.learn({"size": [1, 20], "kind": ["small", "large"]}, sheet="x")
+    test = book(x=[["size", "kind"], [2, "small"]])
+    assert "not a workbook" in run("evaluate", path, "--test", test, "--sheet", "x").stderr
+
+
 def test_a_workbook_through_a_pipe():
     content = Path(book(s=ORDERS)).read_bytes()
     assert len(as_rows("predict", write("r.rules", SIZES), "-", "--where", "size > 1", stdin=content)) == 2
@@ -161,6 +172,16 @@ def test_only_filled_cells_count_before_the_sheet_is_loaded():
     made.save("far.xlsx")
     with pytest.raises(rulemine.InputError, match="stray cell"):
         workbook_archive.check_archive(Path("far.xlsx").read_bytes(), "far.xlsx")
+
+
+@pytest.mark.parametrize("stated", [b'<dimension ref="A1:B2"/>', b""])
+@pytest.mark.parametrize("cell", [b'<c r="CU202021"', b'<c s="0" r="CU1000000"', b'<c r="XFD1221"'])
+def test_a_stray_cell_is_found_whatever_size_the_sheet_states(stated, cell):
+    book(s=[["a", "b"], [1, 2]])
+    name = "xl/worksheets/sheet1.xml"
+    repacked(lambda members: {name: re.sub(b"<dimension[^>]*>", stated, members[name]).replace(b'<c r="B2"', cell)})
+    with pytest.raises(rulemine.InputError, match="stray cell"):
+        workbook_archive.check_archive(Path("b.xlsx").read_bytes(), "b.xlsx")
 
 
 def test_an_archive_that_unpacks_too_far_is_refused():

@@ -89,11 +89,12 @@ class ArffSheet(TextSheet):
     def parse(self, block: Block, wanted: Sequence[str]) -> Batch:
         if b"%" in block.text:
             block = Block(re.sub(rb"(?m)^%.*", b"", block.text), block.line)
-        needs_tidying = any(mark in block.text for mark in (b"%", b"{", b'"', b"\\")) or (
-            b"'" in block.text and any(mark in block.text for mark in (b" '", b"\t'", b"''", b"'?'"))
-        )
+        # pyarrow knows one kind of quote at a time, and only right around a value that is no gap.
+        quote, other = ('"', "'") if b'"' in block.text else ("'", '"')
+        odd_quotes = (f" {quote}", f"\t{quote}", quote * 2, f"{quote}?{quote}") if quote.encode() in block.text else ()
+        needs_tidying = any(mark.encode() in block.text for mark in ("%", "{", "\\", other, *odd_quotes))
         plain = not needs_tidying and not any(each.date_format for each in self.attributes)
-        batch = self.split_plain(block, wanted, "'") if plain else None
+        batch = self.split_plain(block, wanted, quote) if plain else None
         return batch or self._tidy(block, wanted)
 
     def _bad_cells(self, batch: Batch) -> Iterator[Fault]:

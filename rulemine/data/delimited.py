@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -11,9 +12,9 @@ import pyarrow.compute as pc
 
 from rulemine.data.arrays import has_blank
 from rulemine.data.header import Header, warn_of_totals
-from rulemine.data.quotes import Quotes
+from rulemine.data.quotes import Quotes, cut_between_records
 from rulemine.data.schema import EmptyRecords, ReadOptions
-from rulemine.data.sheet import Batch, Fault
+from rulemine.data.sheet import Batch, Fault, Lines, line_numbers
 from rulemine.data.text import Block, row_too_long
 from rulemine.data.text_sheet import TextSheet
 from rulemine.errors import InputError
@@ -39,6 +40,7 @@ class DelimitedSheet(TextSheet):
         self.body = chain([Block(body, header.body_line)], rest)
         if options.empty_records is not EmptyRecords.KEEP:
             self.body = self._without_padding(self.body)
+        self.body = cut_between_records(self.body)
 
     def _without_padding(self, blocks: Iterator[Block]) -> Iterator[Block]:
         """Hold back the filler at the end of each block, until more data shows that it is not the file's end."""
@@ -64,22 +66,31 @@ class DelimitedSheet(TextSheet):
         warn_of_totals(line.split(self.separator), self.place(last.line + last.text.count(b"\n") - 1))
 
     def parse(self, block: Block, wanted: Sequence[str]) -> Batch:
-        if not self.quotes.are_well_formed(block):
-            return self._tidy(block, self.quotes.mended(block), wanted)
-        padded_quotes = b'"' in block.text and f'{self.separator} "'.encode() in block.text
-        batch = None if padded_quotes else self.split_plain(block, list({self._first_named, *wanted}), '"')
-        if batch is None or self._may_hold_filler(batch, block):
+        if not self.quotes.are_strict(block):
+            if not self.quotes.are_well_formed(block):
+                return self._tidy(block, self.quotes.mended(block), wanted)
+            if self.quotes.are_padded(block):
+                return self._tidy(block, block.text.decode(), wanted)
+        batch = self.split_plain(block, list({self._first_named, *wanted}), '"')
+        if batch is None or self._may_repeat_header(batch):
             return self._tidy(block, block.text.decode(), wanted)
-        return batch
-
-    def _may_hold_filler(self, batch: Batch, block: Block) -> bool:
-        """Whether some line may be no ordinary row: a header again, an empty record, or nothing but spaces."""
-        key, cells = self._first_named, batch.cells[self._first_named]
-        if not pa.types.is_floating(cells.type) and pc.any(pc.equal(cells, key)).as_py():
-            return True
         if not all(map(has_blank, batch.cells.values())):
-            return False
-        return bool(pc.match_substring_regex(pa.scalar(block.text), rf"(?m)^{self._filler}").as_py())
+            return batch
+        are_filler = pc.match_substring_regex(block.lines, f"^{self._filler}").to_numpy(zero_copy_only=False)
+        if not (empty := are_filler[line_numbers(batch.lines) - block.line]).any():
+            return batch
+        # In a table of one column, such a line is blank, and no record.
+        return replace(batch, empty=empty) if len(self.names) > 1 else batch.without(empty)
+
+    def row_lines(self, block: Block, rows: int) -> Lines | None:
+        """A quoted cell may run over several lines."""
+        if (lines := super().row_lines(block, rows)) is None:
+            lines = self.quotes.first_lines(block, len(self.names))
+        return lines if lines is not None and len(lines) == rows else None
+
+    def _may_repeat_header(self, batch: Batch) -> bool:
+        key, cells = self._first_named, batch.cells[self._first_named]
+        return not pa.types.is_floating(cells.type) and bool(pc.any(pc.equal(cells, key)).as_py())
 
     def _tidy(self, block: Block, text: str, wanted: Sequence[str]) -> Batch:
         physical = (text + _END).split("\n")

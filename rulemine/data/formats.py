@@ -70,7 +70,7 @@ def file_sheet(file: File, options: ReadOptions, memory: Memory) -> Iterator[She
         if start.startswith(b"PK\x03\x04"):
             yield _workbook_sheet(chunks, name, options, memory)
             return
-        warn_of_sheet(name, options)
+        object_to_sheet(name, options)
         if start.startswith(b"PAR1"):
             yield parquet_sheet(_seekable(stream, chunks), name, options)
             return
@@ -94,10 +94,13 @@ def file_sheet(file: File, options: ReadOptions, memory: Memory) -> Iterator[She
             del sheet.body
 
 
-def warn_of_sheet(name: str, options: ReadOptions) -> None:
-    """It is no error, since another file of the same run may be a workbook."""
-    if options.sheet is not None:
-        log.warning("%s is not a workbook, so --sheet does not apply to it.", name)
+def object_to_sheet(name: str, options: ReadOptions) -> None:
+    """For data that is no workbook. It is only a warning if another file of the same run may be one."""
+    if options.sheet is None:
+        return
+    if options.is_only_input:
+        raise InputError("this is not a workbook, so it has no sheets.", name, "Leave out --sheet.")
+    log.warning("%s is not a workbook, so --sheet does not apply to it.", name)
 
 
 def _header(text: bytes, name: str, options: ReadOptions, memory: Memory) -> Header:

@@ -7,15 +7,13 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from rulemine.data.json_records import STEP, Lines, Record
+from rulemine.data.json_records import MIXED, STEP, Lines, Record
 from rulemine.data.text import Block
 from rulemine.errors import InputError
 from rulemine.limits import MAX_JSON_KEYS
 from rulemine.parallel import in_threads
 
-MIXED = pa.binary()
-"""It stands for values of several types, which are read as their text."""
-
+FIRST_LINES = 100
 _TYPES = {NoneType: pa.null(), bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 _LARGEST_INTEGER = 2**63 - 1
 
@@ -34,28 +32,29 @@ def find_keys(blocks: Iterator[Block], source: str, jobs: int | None) -> Keys:
     order: list[str] = []
     expected: dict[str, pa.DataType] = {}
 
+    def fits(lines: Lines) -> bool:
+        return bool(expected) and lines.table(expected, "error") is not None
+
     def look(block: Block) -> tuple[Lines, bool]:
         lines = Lines(block)
-        return lines, bool(expected) and lines.table(expected, "error") is not None
+        return lines, fits(lines)
 
     last_line = padding = 0
     for lines, is_as_expected in in_threads(look, blocks, jobs, first_alone=True):
-        if not is_as_expected:
-            records = [record for record in lines.records() if isinstance(record, dict)]
+        # Python is slow, and a few lines mostly show all that is new in a block.
+        for part in () if is_as_expected else (slice(FIRST_LINES), slice(FIRST_LINES, None)):
+            records = [record for record in lines.records(part) if isinstance(record, dict)]
             _add_keys(records, order, source)
             for key, kind in _types_in(records):
                 types[key] = _common(types.get(key, pa.null()), kind)
-            expected = parsed_types(_without_outer_nulls(types))
+            expected = _without_outer_nulls(types)
+            if part.stop and fits(lines):
+                break
         if len(filled := lines.numbers[~lines.are_empty]):
             last_line, padding = int(filled[-1]), 0
         padding += int((lines.numbers > last_line).sum())
     types = _without_outer_nulls(types)
     return Keys({key: types[key] for key in order if key in types}, last_line, padding)
-
-
-def parsed_types(types: dict[str, pa.DataType]) -> dict[str, pa.DataType]:
-    """What to ask of pyarrow. Of a mixed column it can still take the blocks in which every value is text."""
-    return {key: pa.string() if kind == MIXED else kind for key, kind in types.items()}
 
 
 def _add_keys(records: list[Record], order: list[str], source: str) -> None:

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rulemine.data.arrays import as_cells
-from rulemine.data.json_keys import MIXED, Keys, parsed_types
-from rulemine.data.json_records import STEP, Lines
+from rulemine.data.json_keys import Keys
+from rulemine.data.json_records import MIXED, STEP, Lines, mixed_values
 from rulemine.data.schema import EmptyRecords, ReadOptions
 from rulemine.data.sheet import Batch, line_numbers
 from rulemine.data.text import Block
@@ -35,11 +35,11 @@ class JsonLinesSheet(TextSheet):
     def parse(self, block: Block, wanted: Sequence[str]) -> Batch:
         lines = Lines(block)
         keys = {name: self.key_of[name] for name in wanted or self.names[:1]}
-        table = lines.table(parsed_types({key: self.keys.types[key] for key in keys.values()}), "ignore")
+        table = lines.table({key: self.keys.types[key] for key in keys.values()}, "ignore")
         if table is None:
             batch = self._line_by_line(lines, keys)
         else:
-            cells = {name: _cells(_column(table, key)) for name, key in keys.items()}
+            cells = {name: _from_array(_column(table, key), self.keys.types[key]) for name, key in keys.items()}
             batch = Batch(cells, lines.numbers, empty=lines.are_empty if len(self.names) > 1 else None)
         is_padding = line_numbers(batch.lines) > self.keys.last_line
         return batch.without(is_padding) if self.has_padding and is_padding.any() else batch
@@ -69,6 +69,13 @@ def _column(table: pa.Table, key: str) -> pa.Array:
 
 def _cells(array: pa.Array) -> pa.Array:
     return as_cells(array, pa.field("", array.type))
+
+
+def _from_array(array: pa.Array, kind: pa.DataType) -> pa.Array:
+    if kind != MIXED:
+        return _cells(array)
+    coded = array.dictionary_encode()
+    return text_cells(mixed_values(coded.dictionary)).take(coded.indices)
 
 
 def _from_values(values: list[Any], kind: pa.DataType) -> pa.Array:

@@ -17,6 +17,8 @@ from rulemine.limits import MAX_NESTING
 
 STEP = "\0"
 """It joins the keys that lead into a nested object, since a key itself may hold a dot."""
+MIXED = pa.binary()
+"""It stands for values of several types, which are read as their text."""
 CELLS_PER_BYTE = 4
 """pyarrow makes a cell for every key in every row, so it is not given blocks that lack most of the keys."""
 
@@ -26,6 +28,9 @@ Record = dict[str, Any]
 _NO_VALUE = r'^(?:[\s{},]|"(?:[^"\\]|\\.)*"\s*:|null|NaN|" *")*$'
 _NAN = re.compile(rb'":(?<=\w":) ?NaN')
 """Python writes a gap so, though JSON has no such value. A bare quote after a letter can only be the end of a key."""
+_BARE = r"-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false"
+_WAS_BARE = "\ue000"
+"""It starts a string that was put in the place of a number or a truth value."""
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -34,9 +39,7 @@ class Lines:
 
     def __init__(self, block: Block) -> None:
         self.text = block.text
-        ends = np.flatnonzero(np.frombuffer(block.text, np.uint8) == ord("\n")) + 1
-        offsets = pa.py_buffer(np.append(0, ends).astype(np.int32))
-        self._all = pa.StringArray.from_buffers(len(ends), offsets, pa.py_buffer(block.text))
+        self._all = block.lines
         self._is_filled = ~_as_mask(pc.ascii_is_space(self._all))
         self.numbers: Indices = block.line + np.flatnonzero(self._is_filled)
 
@@ -50,8 +53,10 @@ class Lines:
         schema = _schema(types)
         if schema is None or len(self.numbers) * len(types) > CELLS_PER_BYTE * len(self.text):
             return None
-        text = _NAN.sub(b'":null', self.text) if b"NaN" in self.text else self.text
+        text: pa.Buffer = _NAN.sub(b'":null', self.text) if b"NaN" in self.text else self.text
         try:
+            if MIXED in types.values() and (text := _quoted(text, types)) is None:
+                return None
             table = pyarrow.json.read_json(
                 pa.py_buffer(text),
                 pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1),
@@ -61,9 +66,30 @@ class Lines:
             return None
         return table if table.num_rows == len(self.numbers) else None
 
-    def records(self) -> list[Record | str]:
+    def records(self, part: slice = slice(None)) -> list[Record | str]:
         """For each line its record, or what is wrong with it."""
-        return list(map(_record, self._all.filter(self._is_filled).to_pylist()))
+        return list(map(_record, self._all.filter(self._is_filled)[part].to_pylist()))
+
+
+def _quoted(text: bytes, types: Mapping[str, pa.DataType]) -> pa.Buffer | None:
+    """pyarrow takes one type under a key, so the numbers and truth values under a mixed one become marked strings.
+
+    None if they could be mistaken: the text holds the mark already, or a key at another depth has the same name.
+    """
+    mixed = {key.split(STEP)[-1] for key, kind in types.items() if kind == MIXED}
+    others = {key.split(STEP)[-1] for key, kind in types.items() if kind != MIXED}
+    if mixed & others or _WAS_BARE.encode() in text or re.search(rb"\\u[eE]000", text):
+        return None
+    names = "|".join({re.escape(json.dumps(name, ensure_ascii=escaped)) for name in mixed for escaped in (False, True)})
+    pattern, replacement = rf"([{{,] *(?:{names}) *: *)({_BARE})", rf'\1"{_WAS_BARE}\2"'
+    return pc.replace_substring_regex(pa.scalar(text, pa.string()), pattern, replacement).as_buffer()
+
+
+def mixed_values(strings: pa.Array) -> list[Any]:
+    """The values that the strings of a mixed column of `Lines.table` stand for."""
+    texts = strings.to_pylist()
+    bare = iter(json.loads("[" + ",".join(each[1:] for each in texts if each.startswith(_WAS_BARE)) + "]"))
+    return [next(bare) if each.startswith(_WAS_BARE) else each for each in texts]
 
 
 def _as_mask(truths: pa.Array) -> Mask:
@@ -72,7 +98,7 @@ def _as_mask(truths: pa.Array) -> Mask:
 
 def _schema(types: Mapping[str, pa.DataType]) -> pa.Schema | None:
     """None if a key has both plain values and objects."""
-    fields = {key: kind for key, kind in types.items() if STEP not in key}
+    fields = {key: pa.string() if kind == MIXED else kind for key, kind in types.items() if STEP not in key}
     nested: dict[str, dict[str, pa.DataType]] = {}
     for key in types.keys() - fields.keys():
         outer, _, inner = key.partition(STEP)

@@ -162,6 +162,8 @@ class ReadOptions:
     header_line: int | None = None
     sheet: str | None = None
     """Of a workbook: its name, or its number from 1."""
+    is_only_input: bool = False
+    """The run reads no other data, for which an option such as `sheet` could be meant."""
     where: str | None = None
     """A SQL condition for the rows to keep."""
     weights: str | None = None

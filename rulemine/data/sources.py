@@ -13,7 +13,7 @@ from rulemine.data.arrow import memory_sheet
 from rulemine.data.files import File, Held, Recorded, SharedFile, folder_at, name_of_file, opened
 from rulemine.data.folder import entries_of
 from rulemine.data.folder_sheet import FolderPart, FolderSheet
-from rulemine.data.formats import Memory, file_sheet, warn_of_sheet
+from rulemine.data.formats import Memory, file_sheet, object_to_sheet
 from rulemine.data.frames import as_arrow
 from rulemine.data.layout import Layout, joined, layout_of
 from rulemine.data.schema import ColumnSpec, ReadOptions
@@ -112,14 +112,14 @@ def open_sheet(data: Data, options: ReadOptions, selection: Selection | None = N
 def _sheet(data: Data, options: ReadOptions) -> Iterator[Sheet]:
     parts = parts_of(data, options)
     if isinstance(parts[0], FolderPart):
-        warn_of_sheet(name_of(data), options)
+        object_to_sheet(name_of(data), options)
         memory = data.memory if isinstance(data, Revisited) else Memory()
         yield FolderSheet(name_of(data), parts, partial(file_sheet, memory=memory), replace(options, sheet=None))
     elif isinstance(data, Revisited):
         with file_sheet(data.file, options, data.memory) as sheet:
             yield sheet
     else:
-        warn_of_sheet(name_of(data), options)
+        object_to_sheet(name_of(data), options)
         yield memory_sheet(data, options)
 
 

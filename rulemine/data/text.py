@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from rulemine.errors import InputError
 from rulemine.limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_ROW_BYTES, MEGABYTE
@@ -26,6 +27,13 @@ class Block(NamedTuple):
     text: bytes
     line: int
     """The number of the first."""
+
+    @property
+    def lines(self) -> pa.Array:
+        """Each with its line feed. The text is not copied."""
+        ends = np.flatnonzero(np.frombuffer(self.text, np.uint8) == ord("\n")) + 1
+        offsets = pa.py_buffer(np.append(0, ends).astype(np.int32))
+        return pa.StringArray.from_buffers(len(ends), offsets, pa.py_buffer(self.text))
 
 
 def open_file(path: str | Path) -> BinaryIO:

@@ -21,7 +21,7 @@ COLUMN_BYTES = 16_384
 
 
 class TextSheet(Sheet):
-    """pyarrow splits the blocks in which each line is a plain row; the format tidies the others."""
+    """pyarrow splits the blocks that hold only plain rows; the format tidies the others."""
 
     body: Iterator[Block]
 
@@ -57,7 +57,7 @@ class TextSheet(Sheet):
             raise InputError("a quote opens in this row and is never closed.", self.place(unfinished.line), fix)
 
     def split_plain(self, block: Block, wanted: Sequence[str], quote: str) -> Batch | None:
-        """The block's rows, or None unless every line that is not empty is exactly one row."""
+        """The block's rows, or None unless pyarrow finds just those that `row_lines` does."""
         # An extra row is appended. A quote that is left open swallows it, and the count of rows then comes out wrong.
         sentinel = (self.separator * (len(self.names) - 1) or "?") + "\n"
         # If the cells do not fit the expected types, they are read again as text.
@@ -68,13 +68,17 @@ class TextSheet(Sheet):
                 break
         else:
             return None
-        ends = np.frombuffer(block.text, np.uint8) == ord("\n")
-        lines: Lines = range(block.line, block.line + int(np.count_nonzero(ends)))
-        if len(lines) != table.num_rows - 1:
-            lines = block.line + np.flatnonzero(np.diff(np.flatnonzero(ends), prepend=-1) > 1)
-        if len(lines) != table.num_rows - 1:
+        if (lines := self.row_lines(block, table.num_rows - 1)) is None:
             return None
         return Batch({name: table[name].chunk(0).slice(0, len(lines)) for name in wanted}, lines)
+
+    def row_lines(self, block: Block, rows: int) -> Lines | None:
+        """The lines that are not empty, if there is one for each of these rows."""
+        ends = np.frombuffer(block.text, np.uint8) == ord("\n")
+        if np.count_nonzero(ends) == rows:
+            return range(block.line, block.line + rows)
+        lines = block.line + np.flatnonzero(np.diff(np.flatnonzero(ends), prepend=-1) > 1)
+        return lines if len(lines) == rows else None
 
     def gather(self, rows: Iterable[Sequence[str | None]], wanted: Sequence[str]) -> dict[str, pa.Array]:
         """Columns from rows. Going through CSV is quicker than building the arrays cell by cell."""

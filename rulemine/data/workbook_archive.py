@@ -18,8 +18,10 @@ log = logging.getLogger(__name__)
 AS_CSV = "Save the table as CSV, which is read at any size."
 
 _SHARED_TEXT = re.compile(rb't="s"[^>]*>\s*<(?:\w+:)?v>([0-9]{1,9})')
-_STATED_CORNERS = re.compile(rb'<dimension ref="([A-Z]{1,3})([0-9]{1,9}):([A-Z]{1,3})([0-9]{1,9})"')
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,9})"[^>/]*><[vfi]')
+_COLUMN = re.compile(rb' r="([A-Z]{1,3})[0-9]')
+_FILLED_CELL = re.compile(
+    rb'<(?:\w+:)?c(?: \w+="\w*")*? r="([A-Z]{1,3})([0-9]{1,9})"(?: \w+="\w*")*+ ?>\s*<(?:\w+:)?[vfi]'
+)
 _NO_RESULT = re.compile(rb'<c r="(\w+)"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
@@ -57,8 +59,8 @@ def _check_size(unpacked: int, packed: int, source: str) -> None:
 
 
 def _unpacked(archive: zipfile.ZipFile) -> Iterator[tuple[str, bytes]]:
-    """The archive may understate the size of a member, so the bytes are counted."""
-    for member in archive.infolist():
+    """The archive may understate the size of a member, so the bytes are counted. The shared texts come first."""
+    for member in sorted(archive.infolist(), key=lambda member: not _holds_texts(member.filename)):
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise zipfile.BadZipFile(f"{member.filename} is packed in an unusual way")
         stated = member.file_size
@@ -70,12 +72,31 @@ def _unpacked(archive: zipfile.ZipFile) -> Iterator[tuple[str, bytes]]:
         yield member.filename, content
 
 
+def _holds_texts(name: str) -> bool:
+    return name.lower().endswith("sharedstrings.xml")
+
+
+def _size_of_texts(sheet: bytes, lengths: np.ndarray) -> int:
+    """Of the shared texts in its cells. Those of short texts are not looked up, but bounded by the sheet's own size."""
+    if (most := sheet.count(b't="s"') * int(lengths.max())) <= len(sheet):
+        return most
+    return int(lengths.take(np.array(_SHARED_TEXT.findall(sheet), "S9").astype(np.int64), mode="clip").sum())
+
+
 def _spans_too_many_cells(sheet: bytes) -> bool:
-    """The library makes room for the whole rectangle. The stated one also takes in cells that only have a format."""
-    stated = _STATED_CORNERS.search(sheet, 0, 4096)
-    if not stated or _area([stated.group(1, 2), stated.group(3, 4)]) <= MAX_WORKBOOK_CELLS:
+    """The library makes room for the rectangle around the filled cells, whatever size the sheet states."""
+    if not (width := max(map(_column_number, set(_COLUMN.findall(sheet))), default=0)):
+        return False
+    # Going through the cells is slow, so it waits for a row whose first digit and length allow it to be too far down.
+    rows = str(MAX_WORKBOOK_CELLS // width)
+    far_row = rf' r="[A-Z]++(?:[{rows[0]}-9]|[0-9]{{2}})[0-9]{{{len(rows) - 1}}}'
+    if not re.search(far_row.encode(), sheet):
         return False
     return _area(map(re.Match.groups, _FILLED_CELL.finditer(sheet))) > MAX_WORKBOOK_CELLS
+
+
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
 
 
 def _area(cells: Iterable[tuple[bytes, ...]]) -> int:
@@ -84,26 +105,25 @@ def _area(cells: Iterable[tuple[bytes, ...]]) -> int:
     for column, row in cells:
         letters.add(column)
         digits.add(row)
-    columns = [reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, each, 0) for each in letters]
-    rows = list(map(int, digits))
+    columns, rows = list(map(_column_number, letters)), list(map(int, digits))
     return (max(columns) - min(columns) + 1) * (max(rows) - min(rows) + 1) if rows else 0
 
 
 def _check_members(members: Iterator[tuple[str, bytes]], source: str) -> None:
     """A text is stored once however many cells hold it, so the cells may take far more room than the file."""
-    lengths, uses = np.zeros(1, np.int64), [np.zeros(0, np.int64)]
+    lengths, size = np.zeros(1, np.int64), 0
     for name, content in members:
-        if name.lower().endswith("sharedstrings.xml"):
+        if _holds_texts(name):
             lengths = np.array([*map(len, re.split(rb"<(?:\w+:)?si\b", content)[1:]), 0])
             continue
         if _spans_too_many_cells(content):
             raise too_many_cells(source)
-        uses.append(np.array(_SHARED_TEXT.findall(content), "S9").astype(np.int64))
+        size += _size_of_texts(content, lengths)
         if b"</f>" in content and (formula := _NO_RESULT.search(content)):
             log.warning(
                 "%s has formulas with no stored result, as in cell %s, and they are read as gaps."
                 " Open it in a spreadsheet program and save it.",
                 *(source, formula[1].decode()),
             )
-    if lengths.take(np.concatenate(uses), mode="clip").sum() > MAX_WORKBOOK_BYTES:
+    if size > MAX_WORKBOOK_BYTES:
         raise too_large(source)

@@ -65,7 +65,7 @@ def read_training(
     target = None if in_head else given.get("target") or (start.target if start else None)
     if target in implied:
         implied[target] = replace(implied[target], kind=None)
-    reading = replace(read_options(given), columns=implied | columns)
+    reading = replace(read_options(given), columns=implied | columns, is_only_input=given.get("test") is None)
     data = rereadable(data)
     if start:
         # Opening the data for these rules shows what they lack, with their own lines.
