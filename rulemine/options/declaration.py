@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import MISSING, dataclass, field, fields, replace
 from enum import Enum, auto
 from functools import cache, wraps
 from inspect import Parameter
@@ -67,13 +67,21 @@ def option(takes: Takes, help: str, metavar: str | None = None, default: Any = N
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
-@dataclass(eq=False, repr=False)
+@dataclass(init=False, eq=False, repr=False)
 class Options:
     """A group of options, as a dataclass. A command inherits from the groups that it takes."""
 
     def __init_subclass__(cls, **settings: Any) -> None:
         super().__init_subclass__(**settings)
-        dataclass(kw_only=True, eq=False, repr=False)(cls)
+        dataclass(init=False, eq=False, repr=False)(cls)
+
+    def __init__(self, **given: Any) -> None:
+        """All the groups share this, since compiling a constructor for each would slow the start of every command."""
+        for each in fields(self):
+            default = each.default if each.default_factory is MISSING else each.default_factory()
+            setattr(self, each.name, given.pop(each.name, default))
+        if given:
+            raise TypeError(f"{type(self).__name__} has no option {next(iter(given))!r}")
 
     @classmethod
     @cache

@@ -27,6 +27,10 @@ class Amount(float):
     """A number in the target's unit, which is shown to four digits, or whole if it has more."""
 
 
+class Fixed(float):
+    """A figure that is shown to three places however small it is, since the further ones say nothing."""
+
+
 class Grid(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -55,6 +59,8 @@ def shown(cell: Cell) -> str:
         return f"{cell:.1%}"
     if isinstance(cell, Amount):
         return f"{cell:,.0f}" if 999.95 <= abs(cell) < 1e12 else f"{cell:#.4g}"
+    if isinstance(cell, Fixed):
+        return f"{cell:z.3f}"
     if isinstance(cell, float):
         return f"{cell:.3f}" if cell == 0 or 0.001 <= abs(cell) < 1e5 else f"{cell:.1e}"
     return str(cell)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rulemine.evaluation.confusion import Confusion
 from rulemine.evaluation.curves import Curves
 from rulemine.evaluation.performance import Performance
-from rulemine.reports.grid import Amount, Cell, Count, Grid, Rows, Share, shown
+from rulemine.reports.grid import Amount, Cell, Count, Fixed, Grid, Rows, Share, shown
 from rulemine.rules.tokens import width
 
 WIDTH = 80
@@ -22,6 +22,7 @@ NAMES = {
     "mae": "MAE",
 }
 IN_TARGET_UNIT = ("rmse", "mae")
+UP_TO_ONE = ("accuracy", "balanced_accuracy", "auc", "r2")
 SHOWN_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
 MANY_ROWS = 1000
 """From so many on, parts of a row are not shown."""
@@ -36,7 +37,9 @@ def shown_figures(performance: Performance) -> list[str]:
 
 
 def figure_cell(name: str, value: float | None) -> Cell:
-    return Amount(value) if value is not None and name in IN_TARGET_UNIT else value
+    if value is None:
+        return None
+    return Amount(value) if name in IN_TARGET_UNIT else Fixed(value) if name in UP_TO_ONE else value
 
 
 def figures_grid(performance: Performance, title: str) -> Grid:
