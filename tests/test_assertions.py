@@ -25,6 +25,7 @@ from rulemine.data.schema import ColumnSpec
 from rulemine.data.sql.keys import keys_of
 from rulemine.expressions import sandbox
 from rulemine.expressions.spool import spooling
+from rulemine.expressions.together import CONDITIONS_OF_A_QUERY
 
 
 @pytest.fixture
@@ -319,3 +320,11 @@ def test_rules_alone_import_nothing_of_it():
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True, text=True).stdout.split()
     assert "rulemine.checking.counts" in modules
     assert not [name for name in modules if "duckdb" in name or name.startswith("rulemine.expressions")]
+
+
+def test_each_of_many_assertions_keeps_its_own_result():
+    count = 2 * CONDITIONS_OF_A_QUERY + 5
+    lines = [f"ASSERT {'nv'[limit % 2]} < {limit}" for limit in range(count)]
+    lines[-10] = "ASSERT v + 1"
+    report = check("\n".join(lines), column(range(count)), status=2)
+    assert [each.get("p") or 0 for each in report["rules"]] == [limit * (limit != count - 10) for limit in range(count)]

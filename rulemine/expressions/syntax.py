@@ -77,11 +77,11 @@ class Expression:
 
     def refuse_quoted_names(self, names: Collection[str]) -> None:
         """SQL takes `'origin' = 'JFK'` as a comparison of two texts, which nobody means."""
-        by_case = {name.casefold(): name for name in names}
         for node in tree.walk(self.root):
             is_test = tree.is_equality(node) or tree.is_ordering(node) or tree.is_null_test(node) or tree.is_like(node)
             if not is_test or any(map(tree.column_name, tree.walk(node))):
                 continue
+            by_case = {name.casefold(): name for name in names}
             for constant in tree.walk(node):
                 if name := by_case.get((tree.text_of(constant) or "").casefold()):
                     fix = f'Write the column in double quotes: "{name}".'

@@ -1,6 +1,6 @@
 """Evaluating many conditions in one query. If that fails, each is run alone, so that the fault has one line."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -13,6 +13,8 @@ from rulemine.expressions.spool import Spool
 from rulemine.expressions.syntax import to_sql
 
 SHOWN_CHARACTERS = 200
+CONDITIONS_OF_A_QUERY = 64
+"""DuckDB makes a join of each IN list, and the time to plan a query grows with the square of its joins."""
 
 
 class Verdict(NamedTuple):
@@ -35,6 +37,13 @@ class Conditions:
         # Other threads may be going through the old dictionary.
         self.conditions = {other: each for other, each in self.conditions.items() if other != number}
 
+    def _groups(self, cells: pa.Table) -> Iterator[tuple[dict[int, Condition], pa.Table]]:
+        """The conditions of each query, and the columns that they use."""
+        numbered, available = list(self.conditions.items()), cells.column_names
+        for start in range(0, len(numbered), CONDITIONS_OF_A_QUERY):
+            group = dict(numbered[start : start + CONDITIONS_OF_A_QUERY])
+            yield group, cells.select(_inputs(group.values(), available))
+
     def _together(self, numbers: list[int], cells: pa.Table) -> dict[int, pa.Array] | None:
         with suppress(sandbox.QueryError, sandbox.LimitReached):
             selected = ", ".join(f"{self.sql[number]} AS result{number}" for number in numbers)
@@ -43,19 +52,21 @@ class Conditions:
         return None
 
     def type_errors(self, no_rows: pa.Table) -> dict[int, InputError]:
-        results = self._together(list(self.conditions), no_rows) if self.conditions else {}
-        if results is not None and all(pa.types.is_boolean(each.type) for each in results.values()):
-            return {}
-        outcomes = {number: _caught(each.check_type, no_rows) for number, each in self.conditions.items()}
+        outcomes: dict[int, InputError | None] = {}
+        for group, used in self._groups(no_rows):
+            results = self._together(list(group), used)
+            if results is None or not all(pa.types.is_boolean(each.type) for each in results.values()):
+                outcomes |= {number: _caught(each.check_type, used) for number, each in group.items()}
         return {number: error for number, error in outcomes.items() if error}
 
     def on_rows(self, cells: pa.Table, place_of_row: Callable[[int], str]) -> Mapping[int, pa.Array | InputError]:
         """True, false or null for each row."""
-        if not (conditions := self.conditions):
-            return {}
-        cells = cells.select(_inputs(conditions.values(), cells.column_names))
-        results = self._together(list(conditions), cells)
-        return results or {number: _caught(each.on, cells, place_of_row) for number, each in conditions.items()}
+        results: dict[int, pa.Array | InputError] = {}
+        for group, used in self._groups(cells):
+            results |= self._together(list(group), used) or {
+                number: _caught(each.on, used, place_of_row) for number, each in group.items()
+            }
+        return results
 
     def on_file(self, spool: Spool) -> Mapping[int, Verdict | InputError]:
         # With one DISTINCT in a query, DuckDB holds all of that query's columns in memory. So those go alone.
