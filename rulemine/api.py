@@ -156,13 +156,13 @@ def evaluate(data: Data, **options: Any) -> Evaluation:
 @takes(commands.Predicting)
 def predict(rules: Rules, data: Data, **options: Any) -> pa.Table:
     """For each record its `prediction`, the `rule` that decided it, and that rule's `confidence`."""
-    from rulemine.applying.one_row import predict_one_row
+    from rulemine.applying.few_rows import predict_few_rows
     from rulemine.applying.prediction import as_table, predict_file
     from rulemine.data.schema import EmptyRecords
     from rulemine.spreading import over_files
 
     model = loaded(rules, options)
-    if not options and (answer := predict_one_row(model, data)) is not None:
+    if not options and (answer := predict_few_rows(model, data)) is not None:
         return answer
     # The result is matched to the table by position, so even an empty record keeps its row.
     reading = replace(read_options(options), empty_records=EmptyRecords.KEEP)

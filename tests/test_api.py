@@ -16,8 +16,9 @@ import pytest
 from support import CORONARY, ROOT, SAMPLES, as_rows, run, write
 
 import rulemine
-from rulemine.applying.one_row import predict_one_row
+from rulemine.applying.few_rows import predict_few_rows
 from rulemine.cli.main import COMMANDS
+from rulemine.data.frames import as_arrow
 
 RULES = SAMPLES / "coronary.rules"
 
@@ -219,24 +220,29 @@ CELLS += [date(2024, 3, 1), datetime(2024, 3, 1), datetime(2024, 2, 29, 23), "20
 
 
 @pytest.mark.parametrize("text", MODELS)
-def test_one_row_gets_the_answer_that_it_gets_among_others(text):
-    def first_answer(data):
+def test_a_few_rows_get_the_answers_that_the_reader_gives(text):
+    def answers(data, **options):
         try:
-            answers = rulemine.predict(rules, data)
+            table = rulemine.predict(rules, data, **options)
         except rulemine.InputError as error:
             return error.cause
-        return answers.schema, answers.to_pylist()[0]
+        return table.schema, table.to_pylist()
 
-    rules, frames = rulemine.parse_rules(text), [pd.DataFrame({"x": [cell] * 2}) for cell in CELLS]
-    frames += [pd.DataFrame({"x": [0.7] * 2}, dtype=dtype) for dtype in ("float32", "Float32", "category")]
-    frames += [frames[-3].astype("category"), pd.DataFrame({"x": [None] * 2}, dtype="Int64")]
-    for frame in frames:
+    rules, frames = rulemine.parse_rules(text), [pd.DataFrame({"x": [cell]}) for cell in CELLS]
+    frames += [pd.DataFrame({"x": cells}) for cells in ([0.7, None, 7], ["b", None, "a", "b"], ["a", "A"], [7, 1])]
+    dtypes = ("float32", "Float32", "category", "Sparse[float]")
+    frames += [pd.DataFrame({"x": [0.7, None]}, dtype=dtype) for dtype in dtypes]
+    frames += [frames[-4].astype("category"), pd.DataFrame({"x": [None, 7]}, dtype="Int64")]
+    mixed = [pd.DataFrame({"x": [cell, other]}, dtype=object) for cell in CELLS for other in (None, 1, "a")]
+    for frame in (*frames, *mixed):
         frame["z"] = 0
-        for table in (frame, pa.table(frame)):
-            assert first_answer(table[:1]) == first_answer(table), frame
+        for table in (frame, as_arrow(frame)):
+            # Any option sends the rows through the reader.
+            assert answers(table) == answers(table, jobs=1), frame
 
 
-def test_a_plain_row_skips_the_reader():
+def test_plain_rows_skip_the_reader():
     rules = rulemine.parse_rules("IF x > 1 AND c = a THEN y = hit\nELSE y = miss")
     for convert in (dict, pd.DataFrame, pl.DataFrame, pa.table):
-        assert predict_one_row(rules, convert({"x": [2], "c": ["A"]}))["prediction"].to_pylist() == ["hit"]
+        answers = predict_few_rows(rules, convert({"x": [2, 2, None], "c": ["A", "b", "A"]}))
+        assert answers["prediction"].to_pylist() == ["hit", "miss", "miss"]

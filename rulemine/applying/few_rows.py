@@ -1,4 +1,4 @@
-"""Predicting one row at a time, as a service does. What does not depend on the row is worked out once."""
+"""Predicting a few rows at a time, as a service does. What does not depend on the rows is worked out once."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from rulemine.applying.plain_cells import FewRows, few_rows, plain_table
 from rulemine.applying.prediction import list_answers, prediction_type, sum_answers, with_type
-from rulemine.applying.record import plain_table, record_of
 from rulemine.rules.apply import decide
 from rulemine.rules.bare_words import doubts, has_bare_words
 from rulemine.rules.model import Model, RuleSet
@@ -15,10 +15,10 @@ from rulemine.rules.model import Model, RuleSet
 MODELS_KEPT = 16
 
 
-def predict_one_row(rules: RuleSet, data: Any) -> pa.Table | None:
-    """None unless the data is one row in memory whose cells are plain."""
-    record = record_of(data)
-    return None if record is None else _first_of(_Prepared(rules)).predict(record)
+def predict_few_rows(rules: RuleSet, data: Any) -> pa.Table | None:
+    """None unless the data is a small table in memory whose cells are plain."""
+    few = few_rows(data)
+    return None if few is None else _first_of(_Prepared(rules)).predict(few)
 
 
 @dataclass(eq=False)
@@ -50,13 +50,13 @@ class _Prepared:
     def _list_answers(self) -> pa.Table:
         return with_type(list_answers(self.rules), self._type)
 
-    def predict(self, record: dict[str, Any]) -> pa.Table | None:
+    def predict(self, few: FewRows) -> pa.Table | None:
         rules = self.rules
-        table = plain_table(record, self._names, rules.columns)
-        if table is None or not record or (self._has_bare_words and any(doubts(rules, [*map(str, record)]))):
+        table = plain_table(few, self._names, rules.columns)
+        if table is None or not few.names or (self._has_bare_words and any(doubts(rules, [*map(str, few.names)]))):
             return None
         if rules.model is not Model.SUM:
-            return self._list_answers.slice(int(decide(rules, table)[0]) % len(self._list_answers), 1)
+            return self._list_answers.take(decide(rules, table) % len(self._list_answers))
         return with_type(sum_answers(rules, table), self._type)
 
 
