@@ -280,6 +280,15 @@ def test_arff_values_in_either_kind_of_quote(quotes):
     assert cells(path)["colour"] == ["dark, red", "sky blue", None]
 
 
+@pytest.mark.parametrize(("cell", "value"), [("0.5", 0.5), ("NA", None), ("n/a", None), ('"1,250.5"', 1250.5)])
+def test_a_numeric_target_with_an_odd_cell_in_a_late_block(cell, value, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(text_sheet, "COLUMN_BYTES", 0)
+    prices = [row / 4 for row in range(60)]
+    path = write("t.csv", "kind,price\n" + "".join(f"a,{price}\n" for price in prices) + f"b,{cell}\n")
+    assert cells(path)["price"] == [*prices, value]
+
+
 def test_two_stray_quotes_do_not_swallow_rows():
     assert "line 3" in refusal("learn", write("t.csv", PLAIN.replace("blue", '"blue') + '4,"red,no\n5,red,no\n'))
 

@@ -116,7 +116,9 @@ def _as_numbers(name: str, opened: Opener) -> Column:
     with opened() as sheet:
         sheet.options, sheet.is_quiet = replace(sheet.options, weights=None), True
         specs = {name: replace(stated_specs(sheet, sheet.names)[name], kind=Kind.NUMERIC)}
-        return table_of(sheet, list(_parts(sheet, specs)), specs, ColumnSpec()).columns[name]
+        parts = list(_parts(sheet, specs))
+    _read_mixed_as_text(opened, parts)
+    return table_of(sheet, parts, specs, ColumnSpec()).columns[name]
 
 
 def _find(name: str, sheet: Sheet) -> str:

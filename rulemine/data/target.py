@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from rulemine.data import kinds
 from rulemine.data.cells import Cells
 from rulemine.data.labels import gap_words
+from rulemine.data.numbers import plain_numbers
 from rulemine.data.schema import ColumnSpec, Kind, ReadOptions
 from rulemine.data.sheet import Sheet
 from rulemine.data.spelling import fold
@@ -42,12 +44,26 @@ def class_column(cells: Cells, spec: ColumnSpec, doubts: list[str]) -> Column | 
 
     That is added to `doubts`, which matter only if the column does turn out to hold classes.
     """
+    if numbers := _as_plain_numbers(cells, spec):
+        return numbers
     words = gap_words(cells, spec)
     if not words.any() or words.all() or kinds.are_words(cells.without(words)):
         return kinds.guess(cells, spec)
     word, _ = cells.first(words)
     doubts.append(f"{word!r} in {cells.name!r} is read as a gap. If it is a class, give --nominal {cells.name!r}.")
     return kinds.without_gap_words(kinds.without_declared_gaps(cells, spec), spec)
+
+
+def _as_plain_numbers(cells: Cells, spec: ColumnSpec) -> Column | None:
+    """Where `is_measured` is sure to hold. That spares making a label of each number, and reading the file again."""
+    if len(cells.distinct) <= MANY_VALUES or spec.missing or spec.labels:
+        return None
+    if (numbers := plain_numbers(cells.distinct, trust_points=False)) is None:
+        return None
+    finite = np.unique(numbers[np.isfinite(numbers)])
+    if len(finite) <= MANY_VALUES or (fold(cells.name) in CLASS_NAMES and (finite == np.floor(finite)).all()):
+        return None
+    return Column(cells.name, replace(spec, kind=Kind.NUMERIC, type=None), np.append(numbers, np.nan).take(cells.codes))
 
 
 def is_measured(column: Column) -> bool:
