@@ -33,8 +33,31 @@ def planted_table(rows: int, columns: int = 20, classes: int = 2, noise: float =
     return pa.table({**cells, "class": names.take(label)})
 
 
+def with_number(table: pa.Table) -> pa.Table:
+    """With a last column `amount`, which is higher for the class `yes`."""
+    is_yes = table["class"].to_numpy() == "yes"
+    return table.append_column("amount", [np.random.default_rng(0).normal(100 + 50 * is_yes, 10).round(2)])
+
+
 def write_csv(table: pa.Table, path: Path) -> Path:
     pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(quoting_style="none"))
+    return path
+
+
+def write_rules(count: int, path: Path) -> Path:
+    """A decision list of random rules, for a table of 20 columns."""
+    random = np.random.default_rng(0)
+
+    def condition(j: int) -> str:
+        return (
+            f"c{j} = {random.choice(list('ab'))}"
+            if j % 2
+            else f"c{j} {random.choice(['<', '>='])} {random.normal():.2f}"
+        )
+
+    bodies = (" AND ".join(map(condition, random.choice(20, 4, replace=False))) for _ in range(count))
+    rules = [f"IF {body} THEN class = {'no' if place % 2 else 'yes'}" for place, body in enumerate(bodies)]
+    path.write_text("\nELSE ".join([*rules, "class = no"]))
     return path
 
 

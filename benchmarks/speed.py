@@ -1,9 +1,10 @@
 """Wall time and peak memory of whole processes.
 
-    speed.py [FOLDER] [--suite sizes|growth|breadth] [--rows N]
+    speed.py [FOLDER] [--suite sizes|growth|breadth|warm] [--rows N]
 
 With a FOLDER, it times learn and mine on each file there. Otherwise the suites run on generated tables:
 `sizes` on the usual ones, `growth` at ten times the size, and `breadth` through every command and option.
+`warm` times single calls of the estimators, all in one process.
 """
 
 import argparse
@@ -39,7 +40,7 @@ def sizes(folder: Path, rows: int) -> Iterator[Case]:
 def growth(folder: Path, rows: int) -> Iterator[Case]:
     import numpy as np
     import pyarrow as pa
-    from planted import planted_table, write_csv
+    from planted import planted_table, write_csv, write_rules
 
     towns = pa.array(np.char.add("t", np.random.default_rng(0).integers(50_000, size=10**6).astype(str)))
     tables = {
@@ -56,37 +57,70 @@ def growth(folder: Path, rows: int) -> Iterator[Case]:
         if name.endswith("rows"):
             yield f"check {name}", ["check", rules, path, "--min-accuracy=0"]
             yield f"predict {name}", ["predict", rules, path, "--format=csv"]
+    for name, shape in {
+        "1m rows": (10**6, 20),
+        "10m rows": (10**7, 20),
+        "100 columns": (3000, 100),
+        "1,000 columns": (3000, 1000),
+    }.items():
+        path = folder / f"{name}.csv"
+        yield from contracts(path if path.exists() else write_csv(planted_table(*shape), path), f", {name}")
+    data = write_csv(planted_table(10_000), folder / "few.csv")
+    for count in (300, 3000):
+        yield from uses(f"{count:,} rules", write_rules(count, folder / f"{count}.rules"), data)
+
+
+def contracts(data: Path, suffix: str = "") -> Iterator[Case]:
+    contract = data.with_suffix(".contract")
+    yield f"mine contract{suffix}", ["mine", data, "--all-targets", "-o", contract]
+    yield f"check contract{suffix}", ["check", contract, data]
+    yield f"lint contract{suffix}", ["lint", contract]
+    yield f"export contract{suffix}", ["export", contract, "--to=sql"]
+
+
+def uses(name: str, rules: Path, data: Path) -> Iterator[Case]:
+    """All that can be done with a model."""
+    for form in ("text", "csv", "json", "parquet"):
+        yield f"predict {name}, {form}", ["predict", rules, data, f"--format={form}"]
+    for form in ("text", "html"):
+        yield f"check {name}, {form}", ["check", rules, data, f"--format={form}"]
+    for language in ("sql", "python", "pmml"):
+        yield f"export {name}, {language}", ["export", rules, f"--to={language}"]
+    yield f"evaluate {name}", ["evaluate", data, "--rules", rules]
+    yield f"plot {name}", ["plot", rules, data]
+    yield f"lint {name}", ["lint", rules]
+    yield f"diff {name}", ["diff", rules, rules]
 
 
 def breadth(folder: Path, rows: int) -> Iterator[Case]:
     import pyarrow.parquet
-    from planted import planted_table, write_csv
+    from planted import planted_table, with_number, write_csv
 
     from rulemine.cli.options import registered
     from rulemine.options.commands import Learning
 
     table = planted_table(rows, seed=1)
-    data, rules = write_csv(table, folder / "plain.csv"), folder / "m.rules"
-    yield "learn", ["learn", data, "-o", rules]
+    data, amounts = write_csv(table, folder / "plain.csv"), write_csv(with_number(table), folder / "amounts.csv")
+    models = {
+        "decisions": [data],
+        "tiers": [data, "--risk"],
+        "a scorecard": [data, "--additive"],
+        "a number": [amounts, "--ignore=class"],
+    }
+    for name, args in models.items():
+        yield f"learn {name}", ["learn", *args, "-o", folder / f"{name}.rules"]
+        yield from uses(name, folder / f"{name}.rules", args[0])
+    yield from contracts(data)
+    yield "prove", ["prove", "(p -> q) -> (not q -> not p)"]
     for option in ("search", "score", "missing", "preset"):
         for name in registered(str(Learning.declarations()[option].registry)):
             yield f"learn --{option} {name}", ["learn", data, f"--{option}", name]
             if option != "preset":
                 yield f"mine --{option} {name}", ["mine", data, f"--{option}", name]
-    for args in (["features"], ["evaluate"], ["init"], ["mine", "--all-targets"], ["mine", "--no-diverse"]):
+    for args in (["features"], ["evaluate"], ["init"], ["mine", "--no-diverse"]):
         yield " ".join(args), [*args, data]
-    for extra in (
-        "--risk",
-        "--additive",
-        "--format=html",
-        "--unordered",
-        "--no-optimize",
-        "--refine=both",
-        "--refine=generalize",
-    ):
+    for extra in ("--format=html", "--unordered", "--no-optimize", "--refine=both", "--refine=generalize"):
         yield f"learn {extra}", ["learn", data, extra]
-    for args in (["lint", rules], ["diff", rules, rules], ["export", rules, "--to=sql"], ["plot", rules, data]):
-        yield str(args[0]), args
     kinds = {"set": "{c1: set}", "hierarchy": "{c1: hierarchy}", "ordered": "{c1: {order: [a, b, c]}}"}
     for name, config in {
         **{kind: f"columns: {each}" for kind, each in kinds.items()},
@@ -129,7 +163,8 @@ def timed(args: list[Any]) -> tuple[float, int]:
     command = [sys.executable, "-m", "rulemine", *map(str, args)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    is_verdict = os.waitstatus_to_exitcode(status) == 1 and args[0] in ("check", "lint")
+    if status and not is_verdict:
         sys.exit(f"This failed: {' '.join(command)}")
     return time.perf_counter() - began, usage.ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10)
 
@@ -137,18 +172,29 @@ def timed(args: list[Any]) -> tuple[float, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--suite", choices=["sizes", "growth", "breadth"], default="sizes")
+    parser.add_argument("--suite", choices=["sizes", "growth", "breadth", "warm"], default="sizes")
     parser.add_argument("--rows", type=int, default=100_000, help="of the table of the breadth suite")
     parser.add_argument("--only", default="", help="a regular expression for the names of the cases")
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
+    if args.suite == "warm":
+        import warm
+
+        for name, call in (case for case in warm.calls() if re.search(args.only, case[0])):
+            print(f"{name:40} {warm.milliseconds(call, args.runs):7.1f} ms", flush=True)
+        return
     # A child starts with its parent's peak memory on its record, so the tables are made in another process.
     with TemporaryDirectory() as scratch, ProcessPoolExecutor(1, get_context("spawn")) as maker:
         suite, folder = ("of_folder", args.folder) if args.folder else (args.suite, Path(scratch))
         cases = maker.submit(listed, suite, folder, args.rows).result()
         maker.shutdown()
         timed(cases[0][1])
+        writers = {command[-1]: command for _, command in cases if "-o" in command}
         for name, command in (case for case in cases if re.search(args.only, case[0])):
+            # --only may have left out the case that writes the rules.
+            for path in writers.keys() & command:
+                if writers[path] is not command and not path.exists():
+                    timed(writers[path])
             runs = [timed(command)]
             runs += [timed(command) for _ in range(args.runs - 1) if runs[0][0] < REPEATED_BELOW_SECONDS]
             print(f"{name:40} {median(run[0] for run in runs):7.2f} s {runs[0][1]:6} MB", flush=True)
