@@ -93,6 +93,8 @@ class TextSheet(Sheet):
         self, text: bytes, wanted: Sequence[str], marks: tuple[str, str], types: dict[str, pa.DataType]
     ) -> pa.Table:
         separator, quote = marks
+        # Neighbouring cells share their place in the processor's cache, so columns are converted in the file's order.
+        chosen = set(wanted)
         return pyarrow.csv.read_csv(
             pa.py_buffer(text),
             pyarrow.csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=self.names),
@@ -100,7 +102,7 @@ class TextSheet(Sheet):
             pyarrow.csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict.fromkeys(self.names, pa.string()) | types,
-                include_columns=list(wanted) or self.names[:1],
+                include_columns=[name for name in self.names if name in chosen] or self.names[:1],
                 null_values=["", "?"] if types else [""],
                 strings_can_be_null=True,
             ),
