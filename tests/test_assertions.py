@@ -1,6 +1,7 @@
 """Checking data against ASSERT and UNIQUE. The expected counts are worked out row by row, in plain Python."""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from math import comb
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
@@ -328,3 +330,23 @@ def test_each_of_many_assertions_keeps_its_own_result():
     lines[-10] = "ASSERT v + 1"
     report = check("\n".join(lines), column(range(count)), status=2)
     assert [each.get("p") or 0 for each in report["rules"]] == [limit * (limit != count - 10) for limit in range(count)]
+
+
+def test_unique_finds_the_same_repeats_when_it_has_to_spill_to_disk(monkeypatch):
+    run_on_spool, has_spilled = sandbox.run_on_spool, []
+
+    def watched(query, spool, names):
+        # DuckDB removes its files at the end, but they leave their time on the folder.
+        (folder := spool.folder / "spill").mkdir()
+        os.utime(folder, (0, 0))
+        result = run_on_spool(query, spool, names)
+        has_spilled.append(folder.stat().st_mtime > 0)
+        return result
+
+    monkeypatch.setattr(sandbox, "run_on_spool", watched)
+    keys, repeats = 6_000_000, 5_000_000
+    table = pa.table({"id": np.arange(keys + repeats) % keys})
+    (result,) = rulemine.check(rulemine.parse_rules("UNIQUE (id)"), table).to_json()["rules"]
+    assert has_spilled == [True]
+    assert (result["p"], result["n"]) == (keys, repeats)
+    assert [(each["line"], each["repeats_line"]) for each in result["examples"][:2]] == [(keys + 1, 1), (keys + 2, 2)]

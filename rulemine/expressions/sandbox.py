@@ -115,6 +115,7 @@ def run(query: str, cells: pa.Table) -> pa.Table:
 def run_on_spool(query: str, spool: Spool, names: Sequence[str]) -> pa.Table:
     """The query knows these columns of the spool as `cells`, and for a second scan as `cells_again`."""
     request = {"query": query, "paths": json.dumps(spool.paths), "spill_folder": str(spool.folder / "spill")}
+    request["result_path"] = str(spool.folder / "result.arrow")
     seconds = limits.MAX_EXPRESSION_SECONDS * (1 + spool.rows // limits.ROWS_OF_A_TIME_LIMIT)
     return _sandbox().run(request, pa.table(dict.fromkeys(names, pa.nulls(0))), seconds)
 

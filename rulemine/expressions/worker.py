@@ -18,6 +18,7 @@ if __name__ == "__main__":
 
 import pyarrow as pa
 
+_RESULT_ROWS = 100_000
 _SETTINGS = (
     "TimeZone = 'UTC'",
     "Calendar = 'gregorian'",
@@ -72,18 +73,19 @@ def _cap_memory(memory: int) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
 
 
+def _opened(path: str) -> Any:
+    return pa.ipc.open_stream(pa.memory_map(path))
+
+
 def _stream(paths: list[str], names: list[str]) -> Any:
     """A column of whole numbers in one batch may have fractions in another, and then has the wider type in all."""
 
-    def opened(path: str) -> Any:
-        return pa.ipc.open_stream(pa.memory_map(path))
-
-    every = pa.unify_schemas([opened(path).schema for path in paths], promote_options="permissive")
+    every = pa.unify_schemas([_opened(path).schema for path in paths], promote_options="permissive")
     schema = pa.schema(map(every.field, names))
 
     def batches() -> Iterator[pa.RecordBatch]:
         for path in paths:
-            yield from opened(path).read_all().select(names).cast(schema, safe=False).to_batches()
+            yield from _opened(path).read_all().select(names).cast(schema, safe=False).to_batches()
 
     return pa.RecordBatchReader.from_batches(schema, batches()).__arrow_c_stream__()
 
@@ -94,7 +96,12 @@ def _on_spool(request: dict[str, str], names: list[str], memory: int) -> pa.Tabl
         # A stream can be read only once, so a query that needs the rows twice has them under a second name.
         for table in ("cells", "cells_again"):
             database.register(table, _stream(json.loads(request["paths"]), names))
-        return database.sql(request["query"]).to_arrow_table()
+        # The result may have most of the rows, so it goes through a file, which does not count against the limit.
+        result = database.execute(request["query"]).to_arrow_reader(_RESULT_ROWS)
+        with pa.ipc.new_stream(request["result_path"], result.schema) as writer:
+            for batch in result:
+                writer.write_batch(batch)
+    return _opened(request["result_path"]).read_all()
 
 
 def _on_batch(database: Any, query: str, cells: pa.Table) -> pa.Table:
