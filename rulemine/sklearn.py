@@ -78,9 +78,10 @@ class _RuleEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _answers(self, X: Any) -> pa.Table:
         check_is_fitted(self)
-        features = validate_data(self, self._features(X), skip_check_array=True, reset=False)
-        is_named = _is_frame(features) and all(isinstance(name, str) for name in _names_of(features))
-        if not (is_named and hasattr(self, "feature_names_in_")):
+        features = self._features(X)
+        # A frame with the columns of training needs no further check, which would be much of the time for one row.
+        if not (_is_frame(features) and _names_of(features) == list(getattr(self, "feature_names_in_", ()))):
+            validate_data(self, features, skip_check_array=True, reset=False)
             features = self._table(features, self.rules_.body_columns)
         with collecting():
             return api.predict(self.rules_, features)
