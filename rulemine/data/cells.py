@@ -13,9 +13,6 @@ from rulemine.data.spelling import BLANKS, GAP_WORDS
 from rulemine.data.table import Indices, Mask
 from rulemine.errors import InputError
 
-# pyarrow takes longer to convert a Python value than to go through a small column.
-_NO_TEXT, _NO_CODE = pa.scalar(None, pa.string()), pa.scalar(-1, pa.int32())
-
 
 class BadCells(InputError):
     """Cells that cannot be read as their column is. The message is about the first."""
@@ -93,11 +90,16 @@ def encode(name: str, cells: pa.Array, gap_marks: Sequence[str], place: Callable
     trimmed = pc.utf8_trim(as_text(typed.dictionary), BLANKS)
     is_gap = pc.is_in(trimmed, _texts("", *gap_marks))
     if is_gap.true_count or not trimmed.equals(typed.dictionary):
-        clean = pc.if_else(is_gap, _NO_TEXT, trimmed).dictionary_encode()
+        clean = pc.if_else(is_gap, _scalar(None, pa.string()), trimmed).dictionary_encode()
         distinct, codes = clean.dictionary, recode(_codes(typed), _codes(clean))
     else:
         distinct, codes = trimmed, _codes(typed).astype(_code_type(len(trimmed) - 1))
     return Cells(name, distinct, codes, place, were_text=not pa.types.is_floating(cells.type))
+
+
+# pyarrow takes longer to convert a Python value than to go through a small column. These cannot be constants, since
+# its first conversion imports pandas.
+_scalar = lru_cache(pa.scalar)
 
 
 @lru_cache
@@ -106,8 +108,8 @@ def _texts(*texts: str) -> pa.Array:
 
 
 def _codes(cells: pa.DictionaryArray) -> Indices:
-    codes: Indices = (pc.coalesce(cells.indices, _NO_CODE) if cells.null_count else cells.indices).to_numpy()
-    return codes
+    filled = pc.coalesce(cells.indices, _scalar(-1, pa.int32())) if cells.null_count else cells.indices
+    return np.asarray(filled.to_numpy())
 
 
 def join(pieces: Sequence[Cells], place: Callable[[int], str]) -> Cells:
