@@ -3,13 +3,17 @@ import os
 import shutil
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from rich.cells import cell_len
 from support import COMMAND, CORONARY, INPUTS, ROOT, SAMPLES, as_json, refusal, run, write
 
 from rulemine.cli.main import COMMANDS
+from rulemine.reports import predictions
 
 MINE = "mine", CORONARY, "--search", "beam"
 
@@ -236,3 +240,13 @@ def test_a_new_score_and_search_need_no_other_edit():
     )
     help_text = "".join(subprocess.run([*COMMAND, "learn", "--help"], capture_output=True, text=True).stdout.split())
     assert ("twice-p" in help_text, "idle" in help_text) == (True, True)
+
+
+@pytest.mark.parametrize("format", ["text", "csv", "json"])
+def test_plain_cells_are_kept_just_as_those_that_need_care(format, monkeypatch):
+    cells = ["".join(each) for size in range(4) for each in product('a1-+=@ .,;"\\\n\t西', repeat=size)]
+    pq.write_table(pa.table({"x": range(len(cells) + 1), "a long name": [*cells, None]}), "t.parquet")
+    command = "predict", write("m.rules", "IF x > 9 THEN y = a\nELSE y = b"), "t.parquet", "--keep-all", "--format"
+    quick = run(*command, format).stdout
+    monkeypatch.setattr(predictions, "_PLAIN", "matches no cell")
+    assert quick == run(*command, format).stdout

@@ -1,4 +1,4 @@
-"""Predictions as text, CSV or JSON, a batch at a time. Only distinct cells pass through the interpreter."""
+"""Predictions as text, CSV or JSON, a batch at a time. Only distinct, unusual cells pass through the interpreter."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ from rulemine.rules.writing import prediction_text
 Encoder = Callable[[Any], str]
 
 NUMBER_WIDTH = 12
+_PLAIN = r"^(-[0-9][0-9.]*|[A-Za-z0-9][A-Za-z0-9 _.:/@+-]*)$"
+"""Such a cell needs no escape in any format, and no spreadsheet takes it for a formula."""
 
 
 class Chunk(NamedTuple):
@@ -56,6 +58,14 @@ class PredictionWriter:
             return csv_cell
         return lambda cell: (text := printable(shown(cell))) + " " * (self._width_of(name) - width(text))
 
+    def _encoded(self, name: str, cells: pa.Array) -> pa.Array:
+        def of_plain(texts: pa.Array) -> pa.Array:
+            if self.format == "json":
+                return pc.binary_join_element_wise(f'{json_text(name)}: "', texts, '"', "")
+            return texts if self.format == "csv" else pc.utf8_rpad(texts, self._width_of(name))
+
+        return encoded(cells, self._encoder(name), of_plain)
+
     @property
     def _separator(self) -> str:
         return {"json": ", ", "csv": ",", "text": "  "}[self.format]
@@ -63,7 +73,7 @@ class PredictionWriter:
     def _answer_cells(self, name: str, cells: pa.Array) -> pa.Array:
         """Labels are few, and go through the encoder. Numbers and the ids of rules need no escapes."""
         if name == "prediction" and not self.rules.is_numeric:
-            return encoded(cells, self._encoder(name))
+            return self._encoded(name, cells)
         if self.format == "text":
             is_share = name not in ("prediction", "rule")
             cells = pc.round(cells, 3).cast(pa.decimal128(4, 3)) if is_share else cells
@@ -86,7 +96,7 @@ class PredictionWriter:
             columns.append(self._encoder("file")(decisions.source))
         for name, cells in decisions.kept.items():
             names.append(unused_name(name, names))
-            columns.append(encoded(cells, self._encoder(names[-1])))
+            columns.append(self._encoded(names[-1], cells))
         rows = pc.binary_join_element_wise(*columns, self._separator)
         rows = pc.ascii_rtrim(rows, " ") if self.format == "text" else rows
         return Chunk(
@@ -146,10 +156,13 @@ def violation_rows(rules: RuleSet, columns: list[str], batch: Totals) -> bytes:
     return _content(pa.concat_arrays(rows).take(order), "\n")
 
 
-def encoded(cells: pa.Array, encoder: Encoder) -> pa.Array:
+def encoded(cells: pa.Array, encoder: Encoder, of_plain: Callable[[pa.Array], pa.Array] = as_text) -> pa.Array:
+    """`of_plain` gives for many plain cells at once what the encoder would give for each."""
     distinct = cells.dictionary_encode(null_encoding="encode")
-    texts = as_text(distinct.dictionary).to_pylist()
-    return pa.array([encoder(text) for text in texts], pa.string()).take(distinct.indices)
+    texts = as_text(distinct.dictionary)
+    needs_care = pc.invert(pc.match_substring_regex(texts, _PLAIN)).fill_null(True)
+    careful = pa.array([encoder(text) for text in texts.filter(needs_care).to_pylist()], pa.string())
+    return pc.replace_with_mask(of_plain(texts), needs_care, careful).take(distinct.indices)
 
 
 def _content(*pieces: pa.Array | str) -> bytes:
