@@ -89,8 +89,9 @@ class Survey:
     def _measured_column(self, sample: Sample, measured: kinds.Measurements) -> SqlColumn:
         if not sample.is_complete and self._looks_further(measured):
             measured = self._with_telling_cells(sample, measured)
-        readable = measured.cells.without(np.isnan(measured.readings[measured.possible[0]]))
-        measured = kinds.measure(readable, measured.spec)
+        is_unread = np.isnan(measured.readings[measured.possible[0]])
+        if is_unread.any() or measured.guessed:
+            measured = kinds.measure(measured.cells.without(is_unread), measured.spec)
         spec, sql_type = self._settled(measured), _TYPES[measured.spec.kind or Kind.NUMERIC]
         values = measured.readings[getattr(spec, measured.convention) or CHOICES[measured.convention][0]]
         if sql_type is Type.NUMBER and not not_whole(values).any():
