@@ -236,7 +236,7 @@ def test_a_few_rows_get_the_answers_that_the_reader_gives(text):
     mixed = [pd.DataFrame({"x": [cell, other]}, dtype=object) for cell in CELLS for other in (None, 1, "a")]
     for frame in (*frames, *mixed):
         frame["z"] = 0
-        for table in (frame, as_arrow(frame)):
+        for table in (frame, frame.assign(t=0, u=0, v=0, w=np.float32(0)), as_arrow(frame)):
             # Any option sends the rows through the reader.
             assert answers(table) == answers(table, jobs=1), frame
 

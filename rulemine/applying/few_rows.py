@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from rulemine.applying.plain_cells import FewRows, few_rows, plain_table
+from rulemine.applying.plain_cells import few_rows, plain_table
 from rulemine.applying.prediction import list_answers, prediction_type, sum_answers, with_type
 from rulemine.rules.apply import decide
 from rulemine.rules.bare_words import doubts, has_bare_words
@@ -17,8 +17,7 @@ MODELS_KEPT = 16
 
 def predict_few_rows(rules: RuleSet, data: Any) -> pa.Table | None:
     """None unless the data is a small table in memory whose cells are plain."""
-    few = few_rows(data)
-    return None if few is None else _first_of(_Prepared(rules)).predict(few)
+    return _first_of(_Prepared(rules)).predict(data)
 
 
 @dataclass(eq=False)
@@ -50,7 +49,9 @@ class _Prepared:
     def _list_answers(self) -> pa.Table:
         return with_type(list_answers(self.rules), self._type)
 
-    def predict(self, few: FewRows) -> pa.Table | None:
+    def predict(self, data: Any) -> pa.Table | None:
+        if (few := few_rows(data, self._names)) is None:
+            return None
         rules = self.rules
         table = plain_table(few, self._names, rules.columns)
         if table is None or not few.names or (self._has_bare_words and any(doubts(rules, [*map(str, few.names)]))):

@@ -4,9 +4,8 @@ Only cells that can mean just one thing are read here. If any other turns up, th
 """
 
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,17 +27,18 @@ _MAY_BE_GAPS = {"", "?", *GAP_WORDS}
 class FewRows(NamedTuple):
     names: list[Any]
     rows: int
-    cells_of: Callable[[str], list[Any] | None]
-    """A column as Python values, with None for a gap. It gives None for a column of lists or the like."""
+    cells: dict[str, list[Any]]
+    """The wanted columns as Python values, with None for a gap. Those of lists or the like are left out."""
 
 
-def few_rows(data: Any) -> FewRows | None:
+def few_rows(data: Any, wanted: Collection[str]) -> FewRows | None:
     """None unless the data is a small table in memory."""
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if pandas and isinstance(data, pandas.DataFrame):
         if not (_is_few(data) and data.columns.is_unique):
             return None
-        return FewRows(data.columns.tolist(), len(data), partial(_of_pandas, data))
+        names = data.columns.tolist()
+        return FewRows(names, len(data), _of_pandas(data, [name for name in wanted if name in names], pandas))
     if isinstance(data, dict):
         if not all(isinstance(cells, list) and _is_few(cells) for cells in data.values()):
             return None
@@ -46,18 +46,22 @@ def few_rows(data: Any) -> FewRows | None:
         return None
     table = as_arrow(data)
     names = table.column_names
-    return FewRows(names, len(table), partial(_of_arrow, table)) if len(set(names)) == len(names) else None
+    return FewRows(names, len(table), _of_arrow(table, wanted)) if len(set(names)) == len(names) else None
 
 
 def _is_few(rows: Any) -> bool:
     return 0 < len(rows) <= MOST_ROWS
 
 
-def _of_pandas(frame: Any, name: str) -> list[Any] | None:
-    cells = frame[name].array
-    if not _keeps_its_digits(cells.dtype):
-        return _of_arrow(as_arrow(frame[[name]]), name)
-    return list(cells.to_numpy(object, na_value=None).tolist())
+def _of_pandas(frame: Any, wanted: list[str], pandas: Any) -> dict[str, list[Any]]:
+    # Picking out a column costs as much as converting a few.
+    if len(frame.columns) > 3 * len(wanted):
+        frame = frame.take([*map(frame.columns.get_loc, wanted)], axis=1)
+    if not all(map(_keeps_its_digits, frame.dtypes.tolist())):
+        return _of_arrow(as_arrow(frame), wanted)
+    cells = frame.to_numpy(object).T
+    columns = np.where(pandas.isna(cells), np.array(None), cells).tolist()
+    return dict(zip(frame.columns.tolist(), columns, strict=True))
 
 
 def _keeps_its_digits(dtype: Any) -> bool:
@@ -66,19 +70,20 @@ def _keeps_its_digits(dtype: Any) -> bool:
     return bool(values.kind in "biuO" or (values.kind == "f" and getattr(values, "itemsize", 0) == 8))
 
 
-def _of_arrow(table: pa.Table, name: str) -> list[Any] | None:
-    field = table.field(name)
-    if is_list(field.type) or pa.types.is_struct(field.type) or pa.types.is_duration(field.type):
-        return None
-    return list(as_cells(table[name].combine_chunks(), field).to_pylist())
+def _of_arrow(table: pa.Table, wanted: Collection[str]) -> dict[str, list[Any]]:
+    fields = (table.field(name) for name in set(wanted).intersection(table.column_names))
+    return {
+        field.name: as_cells(table[field.name].combine_chunks(), field).to_pylist()
+        for field in fields
+        if not (is_list(field.type) or pa.types.is_struct(field.type) or pa.types.is_duration(field.type))
+    }
 
 
 def plain_table(few: FewRows, names: Collection[str], specs: Mapping[str, ColumnSpec]) -> Table | None:
     """None if a column is absent, or if a cell needs a closer look."""
     columns = {}
     for name in names:
-        cells = few.cells_of(name) if name in few.names else None
-        if cells is None or (column := _column(name, specs[name], cells)) is None:
+        if name not in few.cells or (column := _column(name, specs[name], few.cells[name])) is None:
             return None
         columns[name] = column
     return Table("the table", few.rows, columns)
