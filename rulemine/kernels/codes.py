@@ -43,6 +43,7 @@ Bits = NDArray[np.uint64]
 Integers = NDArray[np.int64]
 
 ONE = np.uint64(1)
+HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 NONE = -1
 """Among the numbers of features, the one that is true of every row. It pads bodies."""
 

@@ -1,6 +1,6 @@
 """The arguments of the kernel that improves a body. They are apart from it so that they need no compiler."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,12 @@ FIXED_ANSWER, FITTED_SHARE, FITTED_POINTS = range(3)
 DAMPING, KEPT_SHARE, FIRST_KEPT = range(3)
 """The columns of a table of attempts. An attempt keeps a run of the body's conditions, and regrows it from there with
 some damping, or not at all if that is 0."""
+
+SCAN = np.dtype([("key", "u8"), ("found", FEATURE), ("score", "f8"), ("without", "f8"), ("bound", "f8")], align=True)
+"""For the conditions whose hashes add up to `key`: the best one to add and its score, their value without it, and the
+most that any longer body could be worth. With no damping, the score is their value with it."""
+KEPT_SCANS = 256
+LABEL = np.dtype([("slot", "i8"), ("purity", "f8")], align=True)
 
 
 class RowStatistics(NamedTuple):
@@ -78,22 +84,41 @@ class Effort(NamedTuple):
     """A grown body with less than this share of the best value so far is given up."""
 
 
+class Trial(NamedTuple):
+    """A body that is being tried."""
+
+    body: Features
+    keys: Bits
+    """A hash of the condition in each slot."""
+    covers: Bits
+    """The rows that each slot is true of."""
+
+
 class Workspace(NamedTuple):
     best: Features
-    trial: Features
-    """Its last slot holds the condition that a scan has found."""
-    covers: Bits
-    """The rows that each slot of `trial` is true of."""
+    trial: Trial
     cover: Bits
     histogram: Floats
     """Shape (slots, 4): running sums of the statistics over the codes of each axis."""
-    order: Integers
-    ratios: Floats
+    covered: Floats
+    """The same shape: the statistics of the rows that a whole body covers, by their codes."""
+    covered_key: Bits
+    """The hash of that body."""
+    ranked: NDArray[Any]
+    """The labels of one axis in order of purity."""
+    scans: NDArray[Any]
 
     @staticmethod
     def of(coded: CodedFeatures, max_length: int) -> "Workspace":
         words, slots = coded.codes.shape[1] // 64, max_length + 1
-        best, trial = np.zeros((2, slots), FEATURE)
-        covers, cover = np.zeros((slots, words), np.uint64), np.zeros(words, np.uint64)
-        histogram = np.zeros((coded.offsets[-1], 4))
-        return Workspace(best, trial, covers, cover, histogram, np.zeros(SET_CODES, np.int64), np.zeros(SET_CODES))
+        best, body = np.zeros((2, slots), FEATURE)
+        keys, covers, cover, covered_key = (np.zeros(shape, np.uint64) for shape in (slots, (slots, words), words, 1))
+        histogram, covered = _aligned(2 * 4 * int(coded.offsets[-1])).reshape(2, -1, 4)
+        ranked, scans = np.zeros(SET_CODES, LABEL), np.zeros(KEPT_SCANS, SCAN)
+        return Workspace(best, Trial(body, keys, covers), cover, histogram, covered, covered_key, ranked, scans)
+
+
+def _aligned(size: int) -> Floats:
+    """Zeros that start at a cache line, so that no slot of a histogram lies across two."""
+    cells = np.zeros(size + 8)
+    return cells[-cells.ctypes.data % 64 // 8 :][:size]

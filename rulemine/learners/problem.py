@@ -12,10 +12,8 @@ from rulemine.data.table import Floats, Indices, Mask
 from rulemine.features.space import Space, stratified_sample
 from rulemine.features.stage import pessimistic, relevant_features
 from rulemine.kernels.bitsets import intersect
-from rulemine.kernels.codes import Bits, Coded, Codes, Features, exact, pad, to_bits, to_mask
+from rulemine.kernels.codes import HASH_FACTOR, Bits, Coded, Codes, Features, exact, pad, to_bits, to_mask
 from rulemine.kernels.counter import Counter
-
-_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Entry(NamedTuple):
@@ -123,7 +121,7 @@ class Problem:
         """
         keys = self.labels[: self.rows].astype(np.uint64)
         for codes in self.data.codes:
-            keys = (keys ^ (keys >> 29) ^ (codes[: self.rows].astype(np.uint64) << 32)) * _HASH_FACTOR
+            keys = (keys ^ (keys >> 29) ^ (codes[: self.rows].astype(np.uint64) << 32)) * HASH_FACTOR
         _, rows, merged = np.unique(keys, return_index=True, return_inverse=True)
         return self.take(rows, np.asarray(np.bincount(merged, self.weights[: self.rows]), np.float64))
 
