@@ -41,8 +41,8 @@ MOST_DAMPING, DAMPING_RANGE = 0.3, 300.0
 
 # The passes over a list
 
-COVERING_RULES = 32
-"""Covering starts a list with about so many rules. The optimiser adds further ones faster."""
+COVERING_RULES, COVERING_ROWS = 32, 8_000
+"""Covering starts a list with about so many rules, on so many rows. The optimiser adds further ones faster."""
 STARTING_PRICE, STARTING_FAILURES = 0.1, 4
 """In the second start, rules cost this share of their price, and a class ends after so many fruitless tries."""
 STARTING_PURITY = 3
@@ -122,6 +122,8 @@ TAIL_SHARE, EXTREME_SPANS = 0.02, 3
 
 TIER_TEACHER_SHARE = 0.8
 """The share of each row's weight that goes to the classes which the sum expects."""
+TAUGHT_ROWS = 15_000
+"""The teacher takes most of the noise out of the rows, so this many are enough to shape tiers."""
 TIER_NATS_PER_BIT, TIER_SHARE_PER_CONDITION = 0.06, 0.003
 TIER_SMOOTHING = 2.0
 """Rows of the usual mix of classes that are added to each tier while it is searched for."""

@@ -232,7 +232,7 @@ def test_a_tree_gives_each_leaf_its_heaviest_class(seed):
         return node if axis < 0 else leaf_of(row, child if low <= codes[axis, row] <= high else child + 1)
 
     leaves = np.array([leaf_of(row) for row in range(70)])
-    apply_tree(tree, problem.row_codes, given)
+    apply_tree(tree, problem.row_codes, np.empty_like(given), given)
     assert len(set(leaves)) > 1
     for row, leaf in enumerate(leaves):
         weights = np.bincount(problem.labels[:70], problem.weights[:70] * (leaves == leaf))

@@ -40,26 +40,30 @@ def choose_cuts(
     order = np.argsort(values)[: len(values) - np.count_nonzero(np.isnan(values))]
     ranked, classes = values[order], labels[order]
     ends = np.flatnonzero(ranked[1:] != ranked[:-1])
-    if len(ends):
-        starts = np.append(0, ends + 1)
-        least, most = np.minimum.reduceat(classes, starts), np.maximum.reduceat(classes, starts)
-        ends = ends[np.minimum(least[1:], least[:-1]) != np.maximum(most[1:], most[:-1])]
+    # Two neighbouring values have a boundary between them unless all their rows are of one class.
+    changes = np.concatenate([[0], (classes[1:] != classes[:-1]).cumsum()])
+    firsts, lasts = _stretches(ends, len(changes))
+    ends = ends.compress(changes[firsts[:-1]] != changes[lasts[1:]])
     if thinned := len(ends) > limit:
-        is_kept = _roundest_by_stretch(kind, ranked[ends], ranked[ends + 1], np.cumsum(weights[order])[ends], limit)
-        ends = ends[is_kept | _end_of_long_run(classes, ends) if keeps_runs else is_kept]
+        is_kept = _roundest_by_stretch(kind, ranked[ends], ranked[ends + 1], weights[order].cumsum()[ends], limit)
+        ends = ends[is_kept | _end_of_long_run(classes, changes, ends) if keeps_runs else is_kept]
     return Cuts(ranked[ends], ranked[ends + 1], ranked[ends + 1], thinned)
+
+
+def _stretches(ends: Indices, rows: int) -> tuple[Indices, Indices]:
+    """The first and the last row of each, if the rows are cut after these."""
+    return np.concatenate([[0], ends + 1]), np.concatenate([ends, [rows - 1]])
 
 
 def _roundest_by_stretch(kind: Kind | None, below: Floats, above: Floats, mass: Floats, limit: int) -> Mask:
     # Stretches are quantiles of the rows and of the boundaries at once, so that one common value cannot take many.
-    share = (mass - mass[0]) / (mass[-1] - mass[0] or 1) + np.linspace(0, 1, len(mass))
-    share = np.cumsum(np.minimum(np.diff(share, prepend=0), 2 / limit))
-    stretch, position = np.divmod(share * (limit / share[-1] * (1 - 1e-9)), 1)
+    widths = np.minimum((mass[1:] - mass[:-1]) / (mass[-1] - mass[0] or 1) + 1 / (len(mass) - 1), 2 / limit)
+    position = np.concatenate([[0], widths.cumsum()]) * (limit / widths.sum() * (1 - 1e-9))
+    stretch = position.astype(np.intp)
     # Of equally round ones, that nearest to the middle of its stretch is best.
-    merit = roundness(kind, below, above) - np.abs(position - 0.5)
-    firsts = np.flatnonzero(np.diff(stretch, prepend=-1))
-    is_best = merit == np.repeat(np.maximum.reduceat(merit, firsts), np.diff(firsts, append=len(merit)))
-    best = np.flatnonzero(is_best)
+    merit, most = roundness(kind, below, above) - np.abs(position - stretch - 0.5), np.full(limit, -np.inf)
+    np.maximum.at(most, stretch, merit)
+    best = (is_best := merit == most[stretch]).nonzero()[0]
     is_best[best[1:][stretch[best[1:]] == stretch[best[:-1]]]] = False
     return np.asarray(is_best)
 
@@ -74,14 +78,14 @@ def roundness(kind: Kind | None, below: Floats, above: Floats) -> Floats:
     with np.errstate(over="ignore", invalid="ignore"):
         # The margin keeps 0.3 from counting as just under three steps of 0.1.
         multiples = np.floor(np.array([below, above])[:, None] / np.array(steps)[:, None] + 1e-6)
-    return np.asarray(np.count_nonzero(multiples[1] > multiples[0], axis=0), np.float64)
+    return np.asarray((multiples[1] > multiples[0]).sum(axis=0, dtype=np.uint8), np.float64)
 
 
-def _end_of_long_run(classes: Indices, ends: Indices) -> Mask:
-    firsts = np.append(0, ends + 1)
-    is_pure = np.minimum.reduceat(classes, firsts) == np.maximum.reduceat(classes, firsts)
-    surprise = np.diff(firsts, append=len(classes)) - 1.0
-    surprise *= np.log2(len(classes) / np.bincount(classes)[classes[firsts]])
+def _end_of_long_run(classes: Indices, changes: Indices, ends: Indices) -> Mask:
+    """`changes` counts how often the class has changed up to each row."""
+    firsts, lasts = _stretches(ends, len(classes))
+    is_pure = changes[firsts] == changes[lasts]
+    surprise = (lasts - firsts) * np.log2(len(classes) / np.maximum(np.bincount(classes), 1))[classes[firsts]]
     is_long = is_pure & (surprise > np.log2(len(classes) / RUN_LEVEL))
     return np.asarray(is_long[1:] | is_long[:-1])
 

@@ -92,14 +92,26 @@ def grow_tree(
 
 
 @kernel
-def apply_tree(tree: Int32s, row_codes: Codes, out: Int32s) -> None:
-    """The class that the tree gives each row."""
-    for row in range(np.uint64(len(out))):
-        node = np.uint32(0)
-        while tree[node, AXIS] >= 0:
+def apply_tree(tree: Int32s, row_codes: Codes, moving: Int32s, out: Int32s) -> None:
+    """The class that the tree gives each row. `moving` is room for the rows that have not reached a leaf.
+
+    All rows go down a level at a time, so that the processor need not wait for one step before it takes another.
+    """
+    for row in range(len(out)):
+        moving[row], out[row] = row, 0
+    count = len(out) if tree[0, AXIS] >= 0 else 0
+    while count:
+        left = 0
+        for at in range(np.uint64(count)):
+            row = np.uint32(moving[at])
+            node = np.uint32(out[row])
             code = row_codes[row, np.uint32(tree[node, AXIS])]
             node = np.uint32(tree[node, CHILD] + ((code < tree[node, LOW]) | (code > tree[node, HIGH])))
-        out[row] = tree[node, CHILD]
+            out[row], moving[np.uint64(left)] = node, row
+            left += tree[node, AXIS] >= 0
+        count = left
+    for row in range(len(out)):
+        out[row] = tree[np.uint32(out[row]), CHILD]
 
 
 @kernel

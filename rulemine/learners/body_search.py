@@ -1,5 +1,6 @@
 """The search for the best body of one rule, which every optimiser uses."""
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,13 @@ class BodySearch:
         )
         self.workspace = Workspace.of(self.coded, max_length)
         self.effort = Effort(tuning.GROWING_ROWS, tuning.BITS_IN_GROWTH, tuning.WORTH_POLISHING)
-        self.random = random
+        self.max_length, self.random = max_length, random
+
+    def spawn(self) -> "BodySearch":
+        """A copy that can run side by side with this one."""
+        other = copy(self)
+        other.workspace, (other.random,) = Workspace.of(self.coded, self.max_length), self.random.spawn(1)
+        return other
 
     def improve(
         self, statistics: RowStatistics, terms: Terms, body: Features, tries: int, grows: bool = False

@@ -1,15 +1,16 @@
 """The losses that a sum can lower. Each holds the scores of the rows, and says which way they should move."""
 
 from abc import ABC, abstractmethod
+from threading import Lock
 
 import numpy as np
 
 from rulemine import tuning
-from rulemine.data.table import Floats, Indices
+from rulemine.data.table import Floats, Indices, Mask
 
 FINE_GRAIN = 2.0**-28
 """Derivatives are multiples of this, so that their sums are exact and equal covers tie."""
-MAX_SCORE = 300.0
+MAX_SCORE, MAX_POINTS = 300.0, 30.0
 
 
 class SumLoss(ABC):
@@ -33,6 +34,10 @@ class SumLoss(ABC):
     @abstractmethod
     def derivatives(self, output: int) -> tuple[Floats, Floats]:
         """For each row, the fall of the loss as its score rises, and the loss's curvature."""
+
+    @abstractmethod
+    def derivatives_without(self, output: int, rows: Mask, points: float) -> tuple[Floats, Floats]:
+        """The same as they would be if some rows had so many points less. It can run in several threads."""
 
     @abstractmethod
     def total(self) -> float: ...
@@ -62,18 +67,20 @@ class LogisticLoss(SumLoss):
         self._own_weights = (labels == np.array(classes)[:, None]) * weights
         self._odds, self._base_odds = np.empty_like(self.scores), float(base is not None)
         self._all_odds, self._stale = np.empty_like(weights), set(range(len(classes)))
+        self._lock = Lock()
 
     def rescored(self, output: int) -> None:
         self._stale.add(output)
 
     def _sum_of_odds(self) -> Floats:
-        if self._stale:
-            for output in self._stale:
-                np.exp(np.minimum(self.scores[output], MAX_SCORE), out=self._odds[output])
-            self._stale.clear()
-            np.add(self._odds[0], self._base_odds, out=self._all_odds)
-            for odds in self._odds[1:]:
-                self._all_odds += odds
+        with self._lock:
+            if self._stale:
+                for output in self._stale:
+                    np.exp(np.minimum(self.scores[output], MAX_SCORE), out=self._odds[output])
+                self._stale.clear()
+                np.add(self._odds[0], self._base_odds, out=self._all_odds)
+                for odds in self._odds[1:]:
+                    self._all_odds += odds
         return self._all_odds
 
     def positives(self, output: int) -> Floats:
@@ -84,7 +91,14 @@ class LogisticLoss(SumLoss):
         return np.asarray(self._odds[output] / all_odds)
 
     def derivatives(self, output: int) -> tuple[Floats, Floats]:
+        return self._derivatives(output, self.probabilities(output))
+
+    def derivatives_without(self, output: int, rows: Mask, points: float) -> tuple[Floats, Floats]:
         probabilities = self.probabilities(output)
+        own = probabilities * (1 + np.expm1(np.clip(-points, -MAX_POINTS, MAX_POINTS)) * rows)
+        return self._derivatives(output, own / (own + (1 - probabilities)))
+
+    def _derivatives(self, output: int, probabilities: Floats) -> tuple[Floats, Floats]:
         expected = self.weights * probabilities
         return _on_grain(self._own_weights[output] - expected), _on_grain(expected - expected * probabilities)
 
@@ -105,6 +119,9 @@ class SquaredLoss(SumLoss):
 
     def derivatives(self, output: int) -> tuple[Floats, Floats]:
         return _on_grain(self.weights * (self.values - self.scores[0])), self.weights
+
+    def derivatives_without(self, output: int, rows: Mask, points: float) -> tuple[Floats, Floats]:
+        return _on_grain(self.weights * (self.values - self.scores[0] + points * rows)), self.weights
 
     def total(self) -> float:
         return float((self.weights * (self.values - self.scores[0]) ** 2).sum() / 2)

@@ -5,9 +5,11 @@ one body, as it is in a list.
 """
 
 import math
+import operator
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +27,7 @@ from rulemine.learners.problem import Entry, Problem
 from rulemine.objectives.objective import Objective
 from rulemine.objectives.price import Price, price_of_points
 from rulemine.objectives.sum_losses import SumLoss
+from rulemine.parallel import in_threads
 from rulemine.scores.significance import evidence_needed
 
 WIDENINGS = 8
@@ -39,9 +42,15 @@ class Found(NamedTuple):
 
 class SumOptimizer:
     def __init__(
-        self, problem: Problem, objective: Objective[SumLoss], random: np.random.Generator, deadline: float = math.inf
+        self,
+        problem: Problem,
+        objective: Objective[SumLoss],
+        random: np.random.Generator,
+        deadline: float = math.inf,
+        jobs: int | None = 1,
     ) -> None:
-        self.problem, self.objective, self.loss, self.deadline = problem, objective, objective.loss, deadline
+        self.problem, self.objective, self.loss = problem, objective, objective.loss
+        self.deadline, self.jobs = deadline, jobs
         self.search = BodySearch(problem, objective.constraints.max_length, random, tuning.SET_FACTOR)
         self.first_loss = self.loss.total()
         outputs = range(len(self.loss.scores))
@@ -145,33 +154,46 @@ class SumOptimizer:
         return ranked[firsts[: tuning.HIDDEN_STARTS // len(self.cards)]]
 
     def sweep(self, tries: int) -> None:
-        """Improve each rule in turn, and delete those that do not pay."""
+        """Improve each rule, and delete those that do not pay.
+
+        The searches run side by side on the sum as it stands. What they find is then tried one rule at a time.
+        """
         for card in self.cards:
             self._prune(card)
-            for place in range(1, len(card.terms)):
-                if card.terms[place].given is None and self._has_time():
-                    self._improve(card, place, tries)
+            places = [place for place, term in enumerate(card.terms) if place and term.given is None]
+            better = self._side_by_side(partial(self._better_body, card, place, tries) for place in places)
+            for place, found in zip(places, better, strict=True):
+                if found and found.entry.size <= self._room(card, place):
+                    self._exchange(card, place, found)
             self._prune(card)
+
+    def _side_by_side(self, searches: Iterable[Callable[[BodySearch], Found | None]]) -> list[Found | None]:
+        ready = (partial(each, self.search.spawn()) for each in searches)
+        return list(in_threads(operator.call, ready, self.jobs))
 
     def _add_rule(self, card: Scorecard, stems: Iterable[Features] = (NO_BODY,)) -> bool:
         if len(self.entries) >= self.objective.constraints.max_rules:
             return False
         residuals, curvature = self.loss.derivatives(card.output)
-        found = (self._find(card, sign * residuals, curvature, stem) for stem in stems for sign in (1, -1))
+        found = self._side_by_side(
+            partial(self._find, card, sign * residuals, curvature, stem) for stem in stems for sign in (1, -1)
+        )
         best = max(filter(None, found), key=lambda each: each.value, default=None)
         if best is None or best.value <= 0:
             return False
         card.add(Term(best.entry), best.cover)
-        card.measure_overlaps(curvature, first=len(card.terms) - 1)
-        if card.refit(residuals) > self.loss.max_step:
+        if card.refit(residuals, curvature) > self.loss.max_step:
             card.converge()
         return True
 
-    def _improve(self, card: Scorecard, place: int, tries: int) -> None:
-        residuals, curvature = card.derivatives_without(place)
-        residuals *= np.sign(card.points[place])
-        if not (found := self._find(card, residuals, curvature, card.terms[place].entry.body, place, tries)):
-            return
+    def _better_body(self, card: Scorecard, place: int, tries: int, search: BodySearch) -> Found | None:
+        if not self._has_time():
+            return None
+        points, body = card.points[place], card.terms[place].entry.body
+        residuals, curvature = self.loss.derivatives_without(card.output, to_mask(card.covers[place]), points)
+        return self._find(card, residuals * np.sign(points), curvature, body, search, place, tries)
+
+    def _exchange(self, card: Scorecard, place: int, found: Found) -> None:
         saved_price = self._price_of(card.terms[place].entry) - self._price_of(found.entry)
         if not np.array_equal(found.cover, card.covers[place]):
             card.exchange(place, Term(found.entry), found.cover, saved_price)
@@ -193,17 +215,14 @@ class SumOptimizer:
         residuals: Floats,
         curvature: Floats,
         stem: Features,
+        search: BodySearch,
         place: int | None = None,
         tries: int = 0,
     ) -> Found | None:
         """The best body for rows whose score should rise: a new one, or one for the rule at this place."""
-        freed = 0 if place is None else card.terms[place].entry.size
-        constraints, price, total = self.objective.constraints, self.price, float(curvature.sum()) + TINY
+        price, room, total = self.price, self._room(card, place), float(curvature.sum()) + TINY
         centred = residuals - curvature * (residuals.sum() / total)
         statistics = RowStatistics(centred, curvature, self._no_labels, np.zeros(1), self._groups)
-        room = constraints.max_length
-        if constraints.max_conditions < math.inf:
-            room = int(min(room, constraints.max_conditions + freed - sum(each.size for each in self.entries)))
         shrinkage = self.loss.shrinkage if place is None else float(card.shrinkages()[place])
         # A cover ties with its complement. With a little more in all the smaller wins, and the start is a usual row.
         gain = Gain(FITTED_POINTS, 0, total * 1.0001, 0.0, shrinkage + TINY)
@@ -213,7 +232,7 @@ class SumOptimizer:
                 gain, float(price.per_bit[card.output]), float(price.per_condition), float(price.per_rule),
                 room, least, 0.0, self.problem.pessimistic,
             )  # fmt: skip
-            body, value, cover = self.search.improve(statistics, terms, stem, tries)
+            body, value, cover = search.improve(statistics, terms, stem, tries)
             if not len(body):
                 return None
             cover = cover & self.problem.every_row
@@ -221,6 +240,14 @@ class SumOptimizer:
                 return Found(Entry(body, card.output), value, cover)
             least = 2 * max(least, float(curvature[to_mask(cover)].sum()))
         return None
+
+    def _room(self, card: Scorecard, place: int | None) -> int:
+        """The conditions that a new rule may have, or the rule at this place."""
+        constraints, freed = self.objective.constraints, 0 if place is None else card.terms[place].entry.size
+        if constraints.max_conditions == math.inf:
+            return constraints.max_length
+        used = sum(each.size for each in self.entries)
+        return int(min(constraints.max_length, constraints.max_conditions + freed - used))
 
     def _lack_positives(self, card: Scorecard, covers: Bits) -> Mask:
         constraints = self.objective.constraints

@@ -38,12 +38,13 @@ class Scorecard:
         self.points = loss.starts[[self.output]]
         self.overlaps = np.zeros((1, 1))
         """The curvature of the rows that each two covers share. Newton steps can do with one that is a little old."""
+        self._measured_with, self._is_measured = np.zeros(len(loss.weights)), np.zeros(1, bool)
         self.noise = 1.0
 
     def add(self, term: Term, cover: Bits) -> None:
         self.terms.append(term)
         self.covers, self.points = np.vstack([self.covers, cover]), np.append(self.points, term.points)
-        self.overlaps = np.pad(self.overlaps, (0, 1))
+        self.overlaps, self._is_measured = np.pad(self.overlaps, (0, 1)), np.append(self._is_measured, False)
         if term.points:
             self._add_to_scores(cover[None], np.array([term.points]))
 
@@ -61,13 +62,20 @@ class Scorecard:
         shrinkages[0] = 0
         return np.asarray(shrinkages + TINY)
 
-    def measure_overlaps(self, curvature: Floats, first: int = 0) -> None:
-        for place in range(first, len(self.terms)):
-            shared = add_up_covers(self.covers[: place + 1], self.covers[place], curvature)
-            self.overlaps[place, : place + 1] = self.overlaps[: place + 1, place] = shared
+    def _measure_overlaps(self, curvature: Floats, tolerance: float) -> None:
+        """Those of new covers, or all of them once some cover's curvature has changed by this share."""
+        changes = add_up_covers(self.covers, self.covers[0], np.abs(curvature - self._measured_with))
+        is_stale = changes > tolerance * np.diag(self.overlaps)
+        if is_stale[0] or (is_stale & self._is_measured).any():
+            self._measured_with, self._is_measured[:] = curvature, False
+        for place in np.flatnonzero(~self._is_measured):
+            self._is_measured[place] = True
+            shared = add_up_covers(self.covers[self._is_measured], self.covers[place], self._measured_with)
+            self.overlaps[place, self._is_measured] = self.overlaps[self._is_measured, place] = shared
 
-    def refit(self, residuals: Floats) -> float:
+    def refit(self, residuals: Floats, curvature: Floats, tolerance: float = ROUGHLY) -> float:
         """Take a Newton step, and give its full length. On a rare class that could overshoot without end."""
+        self._measure_overlaps(curvature, tolerance)
         gradient = add_up_covers(self.covers, self.covers[0], residuals) - self.shrinkages() * self.points
         step = np.asarray(np.linalg.solve(self._curvature(), gradient), float)
         self.move(slice(None), self._damped(step))
@@ -79,9 +87,7 @@ class Scorecard:
 
     def converge(self, tolerance: float = ROUGHLY) -> None:
         for _ in range(MAX_STEPS):
-            residuals, curvature = self.loss.derivatives(self.output)
-            self.measure_overlaps(curvature)
-            if self.refit(residuals) < tolerance * self.noise**0.5:
+            if self.refit(*self.loss.derivatives(self.output), tolerance) < tolerance * self.noise**0.5:
                 return
 
     def worths(self) -> Floats:
@@ -124,15 +130,7 @@ class Scorecard:
     def _keep(self, places: list[int]) -> None:
         self.terms = [self.terms[place] for place in places]
         self.covers, self.points = self.covers[places], self.points[places]
-        self.overlaps = self.overlaps[np.ix_(places, places)]
-
-    def derivatives_without(self, place: int) -> tuple[Floats, Floats]:
-        """As they would be if a rule had no points."""
-        cover, points = self.covers[[place]], self.points[[place]]
-        self._add_to_scores(cover, -points)
-        derivatives = self.loss.derivatives(self.output)
-        self._add_to_scores(cover, points)
-        return derivatives
+        self.overlaps, self._is_measured = self.overlaps[np.ix_(places, places)], self._is_measured[places]
 
     def exchange(self, place: int, term: Term, cover: Bits, saved_price: float) -> None:
         """Give a rule another body, if the true cost falls once its points and the start have been refitted."""
@@ -145,7 +143,7 @@ class Scorecard:
         step = self._damped(np.linalg.solve([[total + TINY, inside], [inside, inside + shrinkage]], gradient))
         self._add_to_scores(covers, step)
         if self.loss.total() + shrinkage * (points + step[1]) ** 2 / 2 < before + saved_price:
-            self.terms[place], self.covers[place] = term, cover
+            self.terms[place], self.covers[place], self._is_measured[place] = term, cover, False
             self.points[[0, place]] += step
         else:
             self.loss.scores[self.output] = scores

@@ -55,7 +55,11 @@ class Forest:
 
 def _votes(trees: list[Int32s], codes: Codes, jobs: int | None) -> Int32s:
     row_codes, votes = np.ascontiguousarray(codes.T), np.empty((len(trees), codes.shape[1]), np.int32)
-    list(in_threads(lambda number: apply_tree(trees[number], row_codes, votes[number]), range(len(trees)), jobs))
+
+    def vote(number: int) -> None:
+        apply_tree(trees[number], row_codes, np.empty(len(row_codes), np.int32), votes[number])
+
+    list(in_threads(vote, range(len(trees)), jobs))
     return votes
 
 

@@ -35,10 +35,9 @@ class Optimizer:
         deadline: float = math.inf,
         set_factor: float = 1,
     ) -> None:
-        self.set_factor = set_factor
         self.problem, self.objective, self.random, self.deadline = problem, objective, random, deadline
         self.rules = RuleList(problem, objective.loss, listing)
-        self.search = BodySearch(problem, objective.constraints.max_length, random, self.set_factor)
+        self.search = BodySearch(problem, objective.constraints.max_length, random, set_factor)
         self.groups = np.zeros((3, len(problem.every_row)), np.uint64)
         self.price = self.fair_price()
         self.above = self.below = 0
@@ -47,8 +46,8 @@ class Optimizer:
     def for_part(self, start: int, end: int) -> "Optimizer":
         """A copy that can work on the rules from `start` to `end`, side by side with others."""
         part = copy(self)
-        part.rules, part.groups, (part.random,) = self.rules.copy(), self.groups.copy(), self.random.spawn(1)
-        part.search = BodySearch(self.problem, self.objective.constraints.max_length, part.random, self.set_factor)
+        part.rules, part.groups, part.search = self.rules.copy(), self.groups.copy(), self.search.spawn()
+        part.random = part.search.random
         part.above, part.below = start, len(self.rules) - end
         return part
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulemine.data.table import Floats
+from rulemine.data.table import Floats, Indices
 from rulemine.kernels.codes import Bits
 from rulemine.kernels.lists import ListArrays, decide_anew
 from rulemine.learners.problem import Entry, Listing, Problem
@@ -67,8 +67,14 @@ class RuleList:
 
     def by_rule(self, values: Floats) -> Floats:
         """Shape (rules + 1, classes): the sums of some values of the rows, by the rule that decides them."""
+        return self._by_cell(self._cells(), values)
+
+    def _cells(self) -> Indices:
+        """For each row, one number for its class and the place of the rule that decides it."""
+        return self.arrays.places * np.intp(self.problem.classes) + self.arrays.labels
+
+    def _by_cell(self, cells: Indices, values: Floats) -> Floats:
         classes = self.problem.classes
-        cells = self.arrays.places * np.intp(classes) + self.arrays.labels
         return np.asarray(np.bincount(cells, values, (len(self) + 1) * classes), np.float64).reshape(-1, classes)
 
     def insert(self, place: int, rule: Placed) -> None:
@@ -92,14 +98,14 @@ class RuleList:
 
     def refit(self) -> None:
         """Give the default, and each rule, the best answer for the rows that it now decides."""
-        arrays, class_weights = self.arrays, self.by_rule(self.arrays.weights)
+        arrays, cells = self.arrays, self._cells()
+        class_weights = self._by_cell(cells, arrays.weights)
         if class_weights[-1].any():
             arrays.heads[DEFAULT_SLOT] = self.loss.head_for(class_weights[-1])
         slots = arrays.slots[: len(self) + 1]
         arrays.answers[slots] = self.loss.answers(arrays.heads[slots], class_weights)
-        deciding = slots.take(arrays.places)
-        arrays.row_heads[:] = arrays.heads.take(deciding)
-        arrays.losses[:] = arrays.weights * arrays.answers.take(deciding * self.problem.classes + arrays.labels)
+        arrays.row_heads[:] = arrays.heads[slots].astype(np.uint16).repeat(self.problem.classes).take(cells)
+        np.multiply(arrays.weights, arrays.answers[slots].take(cells), out=arrays.losses)
 
     def _double_slots(self) -> None:
         count = len(self.arrays.slots)

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from rulemine import tuning
 from rulemine.data.table import Floats, Indices, Table
 from rulemine.learners.additive.steps import significant_sum
 from rulemine.learners.assembly import Outcome, completed
@@ -18,6 +17,7 @@ from rulemine.learners.tiers.steps import (
     finished_tiers,
     shaped_tiers,
     taught_problem,
+    taught_sample,
     tier_probabilities,
 )
 from rulemine.rules.apply import decide
@@ -31,7 +31,7 @@ def learn_tiers(task: Task, given: list[Rule]) -> Outcome:
         teacher, is_chance = significant_sum(task, [], min(1, task.settings.simplicity))
     if task.problem.rows and teacher.entries:
         expected = expected_classes(task, teacher)
-        entries = shaped_tiers(task, taught_problem(teacher.problem, expected, tuning.TIER_TEACHER_SHARE))
+        entries = shaped_tiers(task, taught_sample(teacher.problem, expected))
         entries = finished_tiers(task, entries)
         by_teacher = class_weights(taught_problem(teacher.problem, expected, 1), entries)
         bodies = [task.problem.space.conditions(entry.body) for entry in entries]

@@ -8,11 +8,12 @@ import numpy as np
 
 from rulemine import progress, tuning
 from rulemine.data.table import Floats
+from rulemine.features.space import stratified_sample
 from rulemine.learners.additive.optimizer import SumOptimizer
 from rulemine.learners.additive.steps import DISCOUNTS, limits_on_each_rule, scored_classes
 from rulemine.learners.budgets import fit_budgets
 from rulemine.learners.decision_list.rule_list import RuleList
-from rulemine.learners.problem import Entry, Listing, Problem
+from rulemine.learners.problem import Entry, Listing, Problem, sampling_weights
 from rulemine.learners.task import Task
 from rulemine.learners.tiers.optimizer import TierOptimizer, keep_limits
 from rulemine.objectives.losses import LogLoss
@@ -43,6 +44,14 @@ def taught_problem(problem: Problem, expected: Floats, share: float) -> Problem:
     taught = problem.take(rows, (parts * problem.weights[: problem.rows] / parts.sum(axis=0))[labels, rows])
     taught.labels[: len(labels)] = labels
     return taught
+
+
+def taught_sample(problem: Problem, expected: Floats) -> Problem:
+    """It has the weight of the whole problem, on which the prices and the limits depend."""
+    labels = problem.labels[: problem.rows]
+    rows = stratified_sample(labels, tuning.TAUGHT_ROWS)
+    sample = problem.take(rows, problem.weights[rows] * sampling_weights(labels, rows) * (len(labels) / len(rows)))
+    return taught_problem(sample, expected[:, rows], tuning.TIER_TEACHER_SHARE)
 
 
 def shaped_tiers(task: Task, taught: Problem) -> list[Entry]:
