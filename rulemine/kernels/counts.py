@@ -8,13 +8,12 @@ from numpy.typing import NDArray
 from rulemine.data.table import Floats
 from rulemine.kernels.bitsets import intersect_in_kernel
 from rulemine.kernels.codes import ONE, Bits, Coded, Features, Integers, to_bits
-from rulemine.kernels.compiler import integer, kernel, subroutine
+from rulemine.kernels.compiler import kernel, subroutine
 from rulemine.kernels.instructions import lowest_bit, popcount
 
 CHUNK_ROWS = 1024
 """Rows are gathered in chunks that stay in the fastest cache while each axis passes over them."""
 BLOCK_WORDS = 256
-ALL_ROWS = 2**62
 
 
 class SignedRows(NamedTuple):
@@ -57,31 +56,25 @@ class Pairs(NamedTuple):
 
 
 @subroutine
-def add_up(data: Coded, signed_rows: SignedRows, histogram: Histogram, side: int, axes: int, enough: int) -> float:
-    """The weight of one side of the histogram's cover, whose sums are filled for the first `axes` axes.
-
-    Of many more rows than `enough`, a regular sample stands for all.
-    """
+def add_up(data: Coded, signed_rows: SignedRows, histogram: Histogram, side: int, axes: int) -> float:
+    """The weight of one side of the histogram's cover, whose sums are filled for the first `axes` axes."""
     codes, offsets = data
     cover, rows, weights = histogram.cover, histogram.rows, histogram.weights
     sums, among = histogram.sums[side], signed_rows.sides[side]
     for slot in range(offsets[axes]):
         sums[slot] = 0.0
-    covered = word = 0
-    for each in range(len(cover)):
-        covered += popcount(cover[each] & among[each])
-    stride, total = 1 + covered // enough, 0.0
+    word, total = 0, 0.0
     while word < len(cover):
         gathered = 0
         while word < len(cover) and gathered < CHUNK_ROWS:
             bits = cover[word] & among[word]
             while bits:
                 rows[gathered] = word * 64 + lowest_bit(bits)
-                weights[gathered] = abs(signed_rows.values[rows[gathered]]) * stride
+                weights[gathered] = abs(signed_rows.values[rows[gathered]])
                 total += weights[gathered]
                 gathered += 1
                 bits &= bits - ONE
-            word += stride
+            word += 1
         # Neighbouring rows often hit the same slot. Taking two axes at once keeps the additions from queueing.
         for axis in range(0, axes, 2):
             other = axis + 1 if axis + 1 < axes else axis
@@ -125,7 +118,7 @@ def count_by_histogram(
         is_alone = end == start or (end == start + 1 and pairs.added[start] < 0)
         intersect_in_kernel(data.codes, features, pairs.stems[stem], signed_rows.rows, histogram.cover)
         for side in range(2):
-            total = add_up(data, signed_rows, histogram, side, 0 if is_alone else len(data.codes), integer(ALL_ROWS))
+            total = add_up(data, signed_rows, histogram, side, 0 if is_alone else len(data.codes))
             for pair in range(start, end):
                 added = pairs.added[pair]
                 out[side, pair] = count(data.offsets, histogram.sums[side], features[added]) if added >= 0 else total

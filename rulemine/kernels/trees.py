@@ -97,8 +97,8 @@ def apply_tree(tree: Int32s, row_codes: Codes, moving: Int32s, out: Int32s) -> N
 
     All rows go down a level at a time, so that the processor need not wait for one step before it takes another.
     """
-    for row in range(len(out)):
-        moving[row], out[row] = row, 0
+    for each in range(len(out)):
+        moving[each], out[each] = each, 0
     count = len(out) if tree[0, AXIS] >= 0 else 0
     while count:
         left = 0
@@ -110,8 +110,8 @@ def apply_tree(tree: Int32s, row_codes: Codes, moving: Int32s, out: Int32s) -> N
             out[row], moving[np.uint64(left)] = node, row
             left += tree[node, AXIS] >= 0
         count = left
-    for row in range(len(out)):
-        out[row] = tree[np.uint32(out[row]), CHILD]
+    for each in range(len(out)):
+        out[each] = tree[np.uint32(out[each]), CHILD]
 
 
 @kernel

@@ -44,8 +44,8 @@ class Settings(Learning, Mining):
 
     @property
     def searches_sample(self) -> bool:
-        """Of a large table. Exact searches and plain covering go through every row."""
-        return bool(self.optimize or self.diverse)
+        """Of a large table. Only a search for the true best rules goes through every row."""
+        return self.diverse is not False
 
     @property
     def deadline(self) -> float:
