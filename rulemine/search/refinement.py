@@ -130,13 +130,18 @@ def partners(firsts: Integers, counts: Integers) -> tuple[Integers, Integers]:
     return stem, np.arange(len(stem)) + (firsts - first_pair)[stem]
 
 
-def sibling_pairs(siblings: Candidates) -> Iterator[tuple[slice, Integers, Integers]]:
+def earlier_siblings(siblings: Candidates) -> Integers:
+    """For each rule, how many before it have the same stem."""
+    return np.arange(len(siblings)) - np.searchsorted(siblings.stem, siblings.stem)
+
+
+def sibling_pairs(siblings: Candidates, is_paired: Mask | bool = True) -> Iterator[tuple[slice, Integers, Integers]]:
     """Pair each rule with the earlier ones of the same stem, a batch at a time, so that each set is met once.
 
     Yields the batch, and for each pair the rule's place in the batch and its partner's place among all.
     """
-    firsts = np.searchsorted(siblings.stem, siblings.stem)
-    counts = np.arange(len(siblings)) - firsts
+    earlier = earlier_siblings(siblings)
+    firsts, counts = np.arange(len(siblings)) - earlier, earlier * is_paired
     ends = np.cumsum(counts)
     first = 0
     while first < len(siblings):

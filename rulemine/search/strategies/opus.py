@@ -1,10 +1,10 @@
 import numpy as np
 
-from rulemine.data.table import Mask
+from rulemine.data.table import Floats, Indices, Mask
 from rulemine.kernels.codes import Integers
 from rulemine.search.candidates import Candidates
 from rulemine.search.frame import Frame
-from rulemine.search.refinement import extend, first_level, sibling_pairs
+from rulemine.search.refinement import earlier_siblings, extend, first_level, sibling_pairs
 from rulemine.search.strategies import search
 from rulemine.search.strategies.beam import beam
 
@@ -23,21 +23,35 @@ def opus(frame: Frame) -> None:
 def _branch(frame: Frame, siblings: Candidates, parents: Candidates) -> None:
     # The least promising sibling gets the most partners, so the largest branches are the likeliest to be pruned.
     siblings = siblings[np.lexsort([-frame.bound(siblings)[0], siblings.stem])]
-    for batch, stem, partner in sibling_pairs(siblings):
-        worth = np.flatnonzero(_could_lead(frame, siblings, parents, batch.start + stem, partner))
+    excluded, sizes = parents.n[siblings.stem] - siblings.n, frame.sizes[siblings.added]
+    # Most siblings cannot lead even with the best partner that they could have, which spares trying each.
+    fewest = siblings.n - excluded[_largest_before(excluded, siblings.stem)]
+    is_paired = _could_lead(frame, siblings.counts, fewest, siblings.length + 1)
+    frame.spend(earlier_siblings(siblings)[~is_paired].sum() * frame.counter.cost_of_skipping)
+    for batch, stem, partner in sibling_pairs(siblings, is_paired):
+        first = batch.start + stem
+        counts = np.minimum(siblings.counts.take(first, 1), siblings.counts.take(partner, 1))
+        fewest, length = siblings.n[first] - excluded[partner], siblings.length[first] + sizes[partner]
+        worth = np.flatnonzero(_could_lead(frame, counts, fewest, length))
         frame.spend((len(stem) - len(worth)) * frame.counter.cost_of_skipping)
         if len(worth):
             rules = siblings[batch]
             _branch(frame, extend(frame, rules, stem[worth], siblings.added[partner[worth]]), rules)
 
 
-def _could_lead(frame: Frame, siblings: Candidates, parents: Candidates, first: Integers, second: Integers) -> Mask:
-    """Whether the union of two siblings, or a rule below it, could be among the best. Nothing is counted."""
-    one, other = siblings.counts.take(first, 1), siblings.counts.take(second, 1)
-    counts, length = np.minimum(one, other), siblings.length[first] + frame.sizes[siblings.added[second]]
-    # Two features exclude no more negatives together than apart, which gives a lower bound on the negatives left.
-    # It holds only for a rule of full length, since a further feature could exclude all the rest.
-    negatives_left = np.maximum(one[1] + other[1] - parents.n[siblings.stem[first]], 0)
-    fewest = np.where(length >= frame.goal.max_length, negatives_left, 0.0)
+def _largest_before(values: Floats, groups: Integers) -> Indices:
+    """For each but the first of its group, the place of the largest earlier value there. The groups are sorted."""
+    order, ranks = np.argsort(values), np.empty(len(values), np.int64)
+    ranks[order] = np.arange(len(values))
+    return np.roll(order[np.maximum.accumulate(ranks + groups * len(values)) - groups * len(values)], 1)
+
+
+def _could_lead(frame: Frame, counts: Floats, fewest_negatives: Floats, length: Integers) -> Mask:
+    """Whether the union of two siblings, or a rule below it, could be among the best. `counts` are its most.
+
+    Two features exclude no more negatives together than apart, which gives `fewest_negatives`. That holds only for a
+    rule of full length, since a further feature could exclude all the rest.
+    """
+    fewest = np.where(length >= frame.goal.max_length, np.maximum(fewest_negatives, 0), 0.0)
     bound = frame.goal.score.bound(frame.coverage(counts, length), fewest)
     return frame.leaders.within_reach(bound, counts[0], length) & (length <= frame.goal.max_length)
