@@ -105,7 +105,7 @@ class ScaleAxis(Axis):
         return join_features(parts)
 
     def conditions(self, features: Features) -> list[Condition]:
-        low, high = int(features["low"].max()), int(features["high"].min())
+        low, high = max(features["low"].tolist()), min(features["high"].tolist())
         if self.is_flag:
             return [self.condition(Op.EQ, float(code - FIRST)) for code in np.unique(features["low"])]
         if (only := self._only_whole_number(low, high)) is not None:

@@ -66,14 +66,14 @@ class Space:
     def conditions(self, body: Features) -> tuple[Condition, ...]:
         """A body as it is printed, with the features of each axis merged."""
         conditions = []
-        for number in dict.fromkeys(body["axis"].tolist()):
-            axis, features = self.axes[number], body[body["axis"] == number]
-            asks_of_gaps = (features["high"] <= FIRST) & (features["members"] == 0)
-            ordinary = features[~asks_of_gaps]
-            for negated in set(features["negated"][asks_of_gaps].tolist()):
-                if not (negated and len(ordinary)):
+        numbers, asks_of_gaps = body["axis"].tolist(), ((body["high"] <= FIRST) & (body["members"] == 0)).tolist()
+        for number in dict.fromkeys(numbers):
+            axis, own = self.axes[number], [place for place, each in enumerate(numbers) if each == number]
+            ordinary = [place for place in own if not asks_of_gaps[place]]
+            for negated in {bool(body["negated"][place]) for place in own if asks_of_gaps[place]}:
+                if not (negated and ordinary):
                     conditions.append(axis.condition(Op.PRESENT if negated else Op.MISSING))
-            conditions += axis.conditions(ordinary) if len(ordinary) else []
+            conditions += axis.conditions(body.take(ordinary)) if ordinary else []
         return tuple(conditions)
 
     def tries_bits(self, body: Features) -> float:

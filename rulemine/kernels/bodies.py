@@ -7,7 +7,7 @@ import numpy as np
 from rulemine.data.table import Floats
 from rulemine.kernels.bitsets import parts, truth
 from rulemine.kernels.codes import HASH_FACTOR, ONE, Bits, Codes
-from rulemine.kernels.compiler import kernel, subroutine
+from rulemine.kernels.compiler import integer, kernel, subroutine
 from rulemine.kernels.histograms import TOLERANCE, Step, accumulate, best_feature, better_set, fill, score_of
 from rulemine.kernels.records import (
     DAMPING,
@@ -150,5 +150,5 @@ def improve_body(
 
     for slot in range(size):
         _put(codes, trial, slot, best[slot])
-    _intersect(trial.covers, size, size, space.cover)
+    _intersect(trial.covers, integer(size), integer(size), space.cover)
     return size, best_value

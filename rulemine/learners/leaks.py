@@ -5,7 +5,6 @@ from collections.abc import Collection
 
 import numpy as np
 
-from rulemine import tuning
 from rulemine.data.table import Floats
 from rulemine.kernels.codes import Codes
 from rulemine.learners.problem import Problem
@@ -17,11 +16,12 @@ GIVEAWAY = 0.95
 """The share of the mistakes, or of a number's variance, that one column has to take away."""
 FEWEST_MISTAKES = 10
 NAMED = 3
+SAMPLE_ROWS = 10_000
 
 
 def point_out_leaks(task: Task, problem: Problem, used: Collection[str]) -> None:
     """Among the columns that the rules use."""
-    sample = problem.sample(tuning.SEARCH_ROWS)
+    sample = problem.sample(SAMPLE_ROWS)
     labels, weights = sample.labels[: sample.rows], sample.weights[: sample.rows]
     if sample.weight - sample.totals.max() < FEWEST_MISTAKES:
         return
