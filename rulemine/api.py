@@ -59,12 +59,11 @@ def learn(data: Data, **options: Any) -> RuleSet:
 @takes(commands.Learning)
 def learning(data: Data, **options: Any) -> Learned:
     from rulemine.data.sources import previewable
-    from rulemine.learners.sampling import learns_from_sample
     from rulemine.learners.training import read_training
     from rulemine.spreading import workers_for
 
     with workers_for(data, options.get("scheduler")) as spread, previewable(data) as source:
-        table, settings = read_training(source, options, may_sample=learns_from_sample, spread=spread)
+        table, settings = read_training(source, options, may_sample=True, spread=spread)
 
         from rulemine.learners.learn import learn
 
@@ -97,11 +96,12 @@ def mining(data: Data | Sequence[Data], **options: Any) -> Learned:
         raise InputError(f"there are {len(batches)} tables, and only a contract is mined from several.", fix=fix)
 
     from rulemine.data.sources import previewable
-    from rulemine.learners.sampling import mines_from_sample
+    from rulemine.learners.presets import FINDINGS
+    from rulemine.learners.sampling import mining_recipe
     from rulemine.learners.training import read_training
 
     with previewable(batches[0]) as source:
-        table, settings = read_training(source, options, may_sample=mines_from_sample)
+        table, settings = read_training(source, options, may_sample=mining_recipe(options) is FINDINGS)
 
         from rulemine.learners.segments.mine import mine
 

@@ -20,7 +20,7 @@ from rulemine.kernels.counter import Counter
 from rulemine.kernels.lists import add_up_rows, best_place, group_rows
 from rulemine.kernels.records import FITTED_POINTS, FITTED_SHARE, FIXED_ANSWER, Gain, RowStatistics, Terms
 from rulemine.kernels.trees import apply_tree, count_votes, grow_tree
-from rulemine.learners.body_search import NO_BODY, BodySearch
+from rulemine.learners.body_search import NO_BODY, ONLY_POLISH, BodySearch, draw_attempts
 from rulemine.learners.decision_list.rule_list import Placed, RuleList
 from rulemine.learners.problem import Entry, Listing, Problem
 from rulemine.objectives.losses import Mistakes
@@ -193,7 +193,7 @@ def test_an_improved_body_has_its_value_and_no_better_neighbour(seed, form, max_
         return naive_gain(gain, statistics, cover) - price
 
     terms = Terms(gain, 0.02, 0.03, 0.05, max_length, 2.0, float(min_precision), False)
-    found = BodySearch(problem, 3, random).improve(statistics, terms, NO_BODY, tries=2, grows=True)
+    found = BodySearch(problem, 3).improve(statistics, terms, NO_BODY, draw_attempts(random, tries=2, grows=True))
     body = list(found.body)
     assert np.array_equal(to_mask(found.cover)[:70], truth(problem, body))
     assert found.value == pytest.approx(value(body))
@@ -215,7 +215,7 @@ def test_the_value_set_is_the_best_of_all_subsets(seed):
     subsets = (subset for size in range(1, 7) for subset in itertools.combinations(range(2, 8), size))
     best = max(naive_gain(gain, statistics, np.isin(codes, subset)) for subset in subsets)
     terms = Terms(gain, 0.0, 0.0, 0.0, 1, 1e-9, 0.0, False)
-    assert BodySearch(problem, 1, random).improve(statistics, terms, NO_BODY, 0, False).value == pytest.approx(best)
+    assert BodySearch(problem, 1).improve(statistics, terms, NO_BODY, ONLY_POLISH).value == pytest.approx(best)
 
 
 @given(SEEDS)

@@ -13,6 +13,7 @@ from rulemine.kernels.records import (
     DAMPING,
     FIRST_KEPT,
     FITTED_POINTS,
+    FIXED_ANSWER,
     KEPT_SHARE,
     CodedFeatures,
     Effort,
@@ -106,7 +107,9 @@ def improve_body(
     for scan in space.scans:
         scan.key = 0
     for attempt in attempts:
-        damping, length, first = attempt[DAMPING], int(attempt[KEPT_SHARE] * size), int(attempt[FIRST_KEPT] * size)
+        # Growing by purity finds bodies whose first conditions gain nothing, which a fitted answer never has.
+        damping = attempt[DAMPING] if terms.gain.form == FIXED_ANSWER else 0.0
+        length, first = int(attempt[KEPT_SHARE] * size), int(attempt[FIRST_KEPT] * size)
         for slot in range(length):
             _put(codes, trial, slot, best[(first + slot) % size])
 

@@ -1,16 +1,15 @@
 """The search for the best body of one rule, which every optimiser uses."""
 
-from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from rulemine import tuning
+from rulemine.data.table import Floats
 from rulemine.kernels.bodies import improve_body
 from rulemine.kernels.codes import FEATURE, SET_CODES, Bits, Features
 from rulemine.kernels.records import (
     DAMPING,
-    FIXED_ANSWER,
     KEPT_SHARE,
     CodedFeatures,
     Effort,
@@ -21,6 +20,8 @@ from rulemine.kernels.records import (
 from rulemine.learners.problem import Problem
 
 NO_BODY = np.zeros(0, FEATURE)
+ONLY_POLISH = np.array([[0.0, 1.0, 0.0]])
+"""The table of attempts that needs no random draw."""
 
 
 class Improved(NamedTuple):
@@ -29,11 +30,22 @@ class Improved(NamedTuple):
     value: float
     """The gain less the price."""
     cover: Bits
-    """It is overwritten by the next search."""
+
+
+def draw_attempts(random: np.random.Generator, tries: int, grows: bool = False) -> Floats:
+    """To polish a body, after letting it grow if it `grows`, and then to regrow random parts of it, `tries` times."""
+    attempts = random.random((tries + 1, 3))
+    attempts[:, DAMPING] = tuning.MOST_DAMPING * tuning.DAMPING_RANGE ** -attempts[:, DAMPING]
+    attempts[0, KEPT_SHARE] = 1
+    if not grows:
+        attempts[0, DAMPING] = 0
+    return attempts
 
 
 class BodySearch:
-    def __init__(self, problem: Problem, max_length: int, random: np.random.Generator, set_factor: float = 1) -> None:
+    """Several threads can use it at once."""
+
+    def __init__(self, problem: Problem, max_length: int, set_factor: float = 1) -> None:
         """`set_factor` multiplies the bits that it takes to choose the labels of a value set."""
         data, sets = problem.data, problem.space.set_axes
         set_axes = np.array([axis for axis, _, _ in sets], np.int64)
@@ -42,30 +54,19 @@ class BodySearch:
         self.coded = CodedFeatures(
             data.codes, problem.row_codes, data.offsets, problem.space.features, set_axes, set_bits
         )
-        self.workspace = Workspace.of(self.coded, max_length)
         self.effort = Effort(tuning.GROWING_ROWS, tuning.BITS_IN_GROWTH, tuning.WORTH_POLISHING)
-        self.max_length, self.random = max_length, random
+        self.max_length = max_length
+        self._idle: list[Workspace] = []
 
-    def spawn(self) -> "BodySearch":
-        """A copy that can run side by side with this one."""
-        other = copy(self)
-        other.workspace, (other.random,) = Workspace.of(self.coded, self.max_length), self.random.spawn(1)
-        return other
-
-    def improve(
-        self, statistics: RowStatistics, terms: Terms, body: Features, tries: int, grows: bool = False
-    ) -> Improved:
-        """Polish a body, after letting it grow if it `grows`. Then regrow random parts of it, `tries` times."""
+    def improve(self, statistics: RowStatistics, terms: Terms, body: Features, attempts: Floats) -> Improved:
+        try:
+            workspace = self._idle.pop()
+        except IndexError:
+            workspace = Workspace.of(self.coded, self.max_length)
         # NumPy copies plain bytes far faster than it copies records.
-        best = self.workspace.best.view(np.uint8)
+        best = workspace.best.view(np.uint8)
         best[: body.nbytes] = body.view(np.uint8)
-        attempts = self.random.random((tries + 1, 3))
-        attempts[:, DAMPING] = tuning.MOST_DAMPING * tuning.DAMPING_RANGE ** -attempts[:, DAMPING]
-        attempts[0, KEPT_SHARE] = 1
-        if not grows:
-            attempts[0, DAMPING] = 0
-        # Growing by purity finds bodies whose first conditions gain nothing, which a fitted answer never has.
-        if terms.gain.form != FIXED_ANSWER:
-            attempts[:, DAMPING] = 0
-        size, value = improve_body(statistics, self.coded, self.workspace, terms, self.effort, len(body), attempts)
-        return Improved(best[: size * FEATURE.itemsize].copy().view(FEATURE), value, self.workspace.cover)
+        size, value = improve_body(statistics, self.coded, workspace, terms, self.effort, len(body), attempts)
+        improved = Improved(best[: size * FEATURE.itemsize].copy().view(FEATURE), value, workspace.cover.copy())
+        self._idle.append(workspace)
+        return improved

@@ -1,9 +1,10 @@
 """Reading a table to learn from in bounded memory: all of it if it is small enough, and else a sample."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,37 +17,20 @@ from rulemine.data.reservoir import Quota, rows_stood_for
 from rulemine.data.sample import as_sample
 from rulemine.data.spelling import fold
 from rulemine.data.table import Floats, Indices, Table
-from rulemine.errors import InputError
-from rulemine.learners.presets import BEST_RULES, FINDINGS, LEARN, Recipe
+from rulemine.learners.presets import BEST_RULES, FINDINGS, Recipe
 from rulemine.learners.settings import Settings
 from rulemine.rules.apply import Sides
 from rulemine.rules.model import Condition
 
 
-def learns_from_sample(settings: Settings) -> bool:
-    return _searches_sample(settings, LEARN)
-
-
-def mines_from_sample(settings: Settings) -> bool:
-    return _searches_sample(settings, mining_recipe(settings))
-
-
-def mining_recipe(settings: Settings) -> Recipe:
+def mining_recipe(given: Mapping[str, Any]) -> Recipe:
     """Someone who names an exact search wants the true best rules, and anyone else different findings."""
     is_exact = False
-    if "search" in settings.given:
+    if "search" in given:
         from rulemine.search.strategies import SEARCHES
 
-        is_exact = SEARCHES.parse(settings.search).traits.exact
-    return FINDINGS if settings.given.get("diverse", not is_exact) else BEST_RULES
-
-
-def _searches_sample(settings: Settings, recipe: Recipe) -> bool:
-    try:
-        return settings.following(recipe).searches_sample
-    except InputError:
-        # The learner refuses these options, once it knows which of them apply to the target.
-        return True
+        is_exact = SEARCHES.parse(given["search"]).traits.exact
+    return FINDINGS if given.get("diverse", not is_exact) else BEST_RULES
 
 
 def read_bounded(

@@ -9,7 +9,7 @@ from rulemine import tuning
 from rulemine.data.table import Floats
 from rulemine.kernels.codes import pad
 from rulemine.kernels.records import FITTED_POINTS, Gain, RowStatistics, Terms
-from rulemine.learners.body_search import NO_BODY, BodySearch, Improved
+from rulemine.learners.body_search import NO_BODY, ONLY_POLISH, BodySearch, Improved
 from rulemine.learners.problem import Entry, Problem
 from rulemine.objectives.chance import LEVEL, beats_shuffles, effective_counts, p_value
 from rulemine.objectives.mean_test import MeanTest
@@ -32,7 +32,7 @@ def has_signal(problem: Problem, entries: Iterable[Entry], seed: int) -> bool:
     if any(map(is_significant, entries)):
         return True
     random = np.random.default_rng(seed)
-    best_conditions = partial(_best_conditions, problem, BodySearch(problem, 1, random))
+    best_conditions = partial(_best_conditions, problem, BodySearch(problem, 1))
     found = list(best_conditions(np.arange(problem.rows)))
     if any(is_significant(Entry(each.body, head)) for head, each in found):
         return True
@@ -78,4 +78,4 @@ def best_condition(problem: Problem, search: BodySearch, residuals: Floats, vari
     statistics = RowStatistics(residuals, variances, np.zeros(len(residuals), np.int32), np.zeros(1), groups)
     gain = Gain(FITTED_POINTS, 0, float(variances.sum()), 0.0, 1.0)
     terms = Terms(gain, tuning.EVIDENCE_PER_BIT * np.log(2), 0.0, -ALWAYS_WORTH, 1, 1e-9, 0.0, False)
-    return search.improve(statistics, terms, NO_BODY, tries=0, grows=False)
+    return search.improve(statistics, terms, NO_BODY, ONLY_POLISH)

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -34,7 +34,7 @@ def read_training(
     given: Mapping[str, Any],
     labelled: bool = True,
     needed: Sequence[str] = (),
-    may_sample: Callable[[Settings], bool] = lambda settings: False,
+    may_sample: bool = False,
     spread: Spread | None = None,
 ) -> tuple[Table, Settings]:
     """`given` are options that have been checked. If it `may_sample`, a large table comes as a `Sample`."""
@@ -74,7 +74,7 @@ def read_training(
     table = read_bounded(
         Passes(data, reading, selection_of(data, reading, {}), spread),
         settings,
-        may_sample(settings),
+        may_sample,
         target,
         labelled=labelled and not in_head,
         needed=[*needed, *(start.columns if start else ()), *in_head],

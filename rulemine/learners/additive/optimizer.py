@@ -5,9 +5,8 @@ one body, as it is in a list.
 """
 
 import math
-import operator
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -22,7 +21,7 @@ from rulemine.kernels.counter import Counter
 from rulemine.kernels.records import FITTED_POINTS, Gain, RowStatistics, Terms
 from rulemine.kernels.sums import add_up_covers
 from rulemine.learners.additive.scorecard import TINY, Scorecard, Term
-from rulemine.learners.body_search import NO_BODY, BodySearch
+from rulemine.learners.body_search import NO_BODY, ONLY_POLISH, BodySearch, draw_attempts
 from rulemine.learners.problem import Entry, Problem
 from rulemine.objectives.objective import Objective
 from rulemine.objectives.price import Price, price_of_points
@@ -50,8 +49,8 @@ class SumOptimizer:
         jobs: int | None = 1,
     ) -> None:
         self.problem, self.objective, self.loss = problem, objective, objective.loss
-        self.deadline, self.jobs = deadline, jobs
-        self.search = BodySearch(problem, objective.constraints.max_length, random, tuning.SET_FACTOR)
+        self.random, self.deadline, self.jobs = random, deadline, jobs
+        self.search = BodySearch(problem, objective.constraints.max_length, tuning.SET_FACTOR)
         self.first_loss = self.loss.total()
         outputs = range(len(self.loss.scores))
         self.cards = [Scorecard(self.loss, problem.every_row, Term(Entry(NO_BODY, output))) for output in outputs]
@@ -161,23 +160,19 @@ class SumOptimizer:
         for card in self.cards:
             self._prune(card)
             places = [place for place, term in enumerate(card.terms) if place and term.given is None]
-            better = self._side_by_side(partial(self._better_body, card, place, tries) for place in places)
+            searches = [(place, draw_attempts(self.random, tries)) for place in places]
+            better = list(in_threads(partial(self._better_body, card), searches, self.jobs))
             for place, found in zip(places, better, strict=True):
                 if found and found.entry.size <= self._room(card, place):
                     self._exchange(card, place, found)
             self._prune(card)
 
-    def _side_by_side(self, searches: Iterable[Callable[[BodySearch], Found | None]]) -> list[Found | None]:
-        ready = (partial(each, self.search.spawn()) for each in searches)
-        return list(in_threads(operator.call, ready, self.jobs))
-
     def _add_rule(self, card: Scorecard, stems: Iterable[Features] = (NO_BODY,)) -> bool:
         if len(self.entries) >= self.objective.constraints.max_rules:
             return False
         residuals, curvature = self.loss.derivatives(card.output)
-        found = self._side_by_side(
-            partial(self._find, card, sign * residuals, curvature, stem) for stem in stems for sign in (1, -1)
-        )
+        searches = ((sign * residuals, curvature, stem) for stem in stems for sign in (1, -1))
+        found = in_threads(lambda each: self._find(card, *each), searches, self.jobs)
         best = max(filter(None, found), key=lambda each: each.value, default=None)
         if best is None or best.value <= 0:
             return False
@@ -186,12 +181,13 @@ class SumOptimizer:
             card.converge()
         return True
 
-    def _better_body(self, card: Scorecard, place: int, tries: int, search: BodySearch) -> Found | None:
+    def _better_body(self, card: Scorecard, search: tuple[int, Floats]) -> Found | None:
+        place, attempts = search
         if not self._has_time():
             return None
         points, body = card.points[place], card.terms[place].entry.body
         residuals, curvature = self.loss.derivatives_without(card.output, to_mask(card.covers[place]), points)
-        return self._find(card, residuals * np.sign(points), curvature, body, search, place, tries)
+        return self._find(card, residuals * np.sign(points), curvature, body, place, attempts)
 
     def _exchange(self, card: Scorecard, place: int, found: Found) -> None:
         saved_price = self._price_of(card.terms[place].entry) - self._price_of(found.entry)
@@ -215,9 +211,8 @@ class SumOptimizer:
         residuals: Floats,
         curvature: Floats,
         stem: Features,
-        search: BodySearch,
         place: int | None = None,
-        tries: int = 0,
+        attempts: Floats = ONLY_POLISH,
     ) -> Found | None:
         """The best body for rows whose score should rise: a new one, or one for the rule at this place."""
         price, room, total = self.price, self._room(card, place), float(curvature.sum()) + TINY
@@ -232,7 +227,7 @@ class SumOptimizer:
                 gain, float(price.per_bit[card.output]), float(price.per_condition), float(price.per_rule),
                 room, least, 0.0, self.problem.pessimistic,
             )  # fmt: skip
-            body, value, cover = search.improve(statistics, terms, stem, tries)
+            body, value, cover = self.search.improve(statistics, terms, stem, attempts)
             if not len(body):
                 return None
             cover = cover & self.problem.every_row

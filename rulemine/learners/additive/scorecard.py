@@ -44,7 +44,9 @@ class Scorecard:
     def add(self, term: Term, cover: Bits) -> None:
         self.terms.append(term)
         self.covers, self.points = np.vstack([self.covers, cover]), np.append(self.points, term.points)
-        self.overlaps, self._is_measured = np.pad(self.overlaps, (0, 1)), np.append(self._is_measured, False)
+        overlaps = np.zeros((len(self.terms), len(self.terms)))
+        overlaps[:-1, :-1] = self.overlaps
+        self.overlaps, self._is_measured = overlaps, np.append(self._is_measured, False)
         if term.points:
             self._add_to_scores(cover[None], np.array([term.points]))
 

@@ -90,8 +90,8 @@ def _optimizer(
         classes = scored_classes(task)
         loss = LogisticLoss(problem.labels, problem.weights, classes, 1 - classes[0] if problem.classes == 2 else None)
     objective = Objective(loss, simplicity, limits_on_each_rule(task, problem))
-    settings = task.settings
-    optimizer = SumOptimizer(problem, objective, np.random.default_rng(settings.seed), settings.deadline, settings.jobs)
+    random = np.random.default_rng(task.settings.seed)
+    optimizer = SumOptimizer(problem, objective, random, task.settings.deadline, task.source.threads)
     optimizer.begin_with(terms, starts)
     return optimizer
 

@@ -15,7 +15,7 @@ from rulemine.data.table import Floats
 from rulemine.kernels.codes import Bits, to_mask
 from rulemine.kernels.lists import add_up_rows, best_place, group_rows
 from rulemine.kernels.records import RowStatistics, Terms
-from rulemine.learners.body_search import NO_BODY, BodySearch
+from rulemine.learners.body_search import NO_BODY, BodySearch, draw_attempts
 from rulemine.learners.decision_list.rule_list import Placed, RuleList
 from rulemine.learners.problem import Entry, Listing, Problem
 from rulemine.objectives.losses import ListLoss
@@ -37,7 +37,7 @@ class Optimizer:
     ) -> None:
         self.problem, self.objective, self.random, self.deadline = problem, objective, random, deadline
         self.rules = RuleList(problem, objective.loss, listing)
-        self.search = BodySearch(problem, objective.constraints.max_length, random, set_factor)
+        self.search = BodySearch(problem, objective.constraints.max_length, set_factor)
         self.groups = np.zeros((3, len(problem.every_row)), np.uint64)
         self.price = self.fair_price()
         self.above = self.below = 0
@@ -46,8 +46,7 @@ class Optimizer:
     def for_part(self, start: int, end: int) -> "Optimizer":
         """A copy that can work on the rules from `start` to `end`, side by side with others."""
         part = copy(self)
-        part.rules, part.groups, part.search = self.rules.copy(), self.groups.copy(), self.search.spawn()
-        part.random = part.search.random
+        part.rules, part.groups, (part.random,) = self.rules.copy(), self.groups.copy(), self.random.spawn(1)
         part.above, part.below = start, len(self.rules) - end
         return part
 
@@ -135,7 +134,8 @@ class Optimizer:
         arrays, head = self.rules.arrays, entry.head
         self._group_rows(place, head)
         statistics = RowStatistics(arrays.losses, arrays.weights, arrays.labels, answer, self.groups)
-        body, value, cover = self.search.improve(statistics, self._terms(head, answer), entry.body, tries, grows)
+        attempts = draw_attempts(self.random, tries, grows)
+        body, value, cover = self.search.improve(statistics, self._terms(head, answer), entry.body, attempts)
         rule = Placed(Entry(body, head), cover, answer)
         if not (len(body) and value > 0 and self._beats_chance(rule) and self._keeps_limits(rule, place)):
             return False

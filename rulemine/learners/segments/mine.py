@@ -68,7 +68,7 @@ def mine(table: Table, settings: Settings) -> RuleSet:
 
 
 def _recipe(table: Table, settings: Settings) -> Recipe:
-    recipe = mining_recipe(settings)
+    recipe = mining_recipe(settings.given)
     if not (table.target and table.columns[table.target].is_numeric):
         refuse(settings.given, ["direction"], "to classes")
         return recipe

@@ -6,7 +6,7 @@ from rulemine import tuning
 from rulemine.data.table import Floats, Mask
 from rulemine.kernels.lists import best_place, group_rows
 from rulemine.kernels.records import RowStatistics
-from rulemine.learners.body_search import NO_BODY
+from rulemine.learners.body_search import NO_BODY, draw_attempts
 from rulemine.learners.classes import class_of_interest
 from rulemine.learners.decision_list.optimizer import Optimizer
 from rulemine.learners.decision_list.rule_list import Placed
@@ -81,7 +81,8 @@ class TierOptimizer(Optimizer):
         rules, arrays, before = self.rules, self.rules.arrays, self.cost(self.price)
         group_rows(arrays, place, entry.head, NO_HEAD, self.groups)
         statistics = RowStatistics(arrays.losses, arrays.weights, arrays.labels, answer, self.groups)
-        body, _, cover = self.search.improve(statistics, self._terms(entry.head, answer), entry.body, tries, grows)
+        attempts = draw_attempts(self.random, tries, grows)
+        body, _, cover = self.search.improve(statistics, self._terms(entry.head, answer), entry.body, attempts)
         if not len(body):
             return False
         rules.insert(place, Placed(Entry(body, entry.head), cover, answer))
