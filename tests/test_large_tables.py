@@ -15,6 +15,7 @@ import rulemine
 from rulemine import api, tuning
 from rulemine.data.sample import Sample
 from rulemine.errors import InputError
+from rulemine.features.space import stratified_sample
 from rulemine.rules.json_form import to_json
 
 ROWS, SAMPLED = 80_000, 3_000
@@ -77,7 +78,13 @@ def model_of(data, **options):
     return rulemine.learn(data, use=USE, **options).with_default
 
 
-@pytest.mark.parametrize("options", [{}, {"risk": True}, {"additive": True}, {"weights": "w"}, {"where": "z < 1"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({}, {"risk": True}, {"additive": True}, {"weights": "w"}, {"where": "z < 1"}),
+        *({"optimize": False}, {"unordered": True}, {"preset": "ripper"}),
+    ],
+)
 def test_counts_are_those_of_all_the_rows(options):
     rules, table, _ = api.learning(written(TABLE), use=USE, **options)
     assert isinstance(table, Sample)
@@ -171,9 +178,15 @@ def test_late_text_in_a_column_of_numbers():
     assert not api.learning(written(words), use=USE).table.columns["z"].is_numeric
 
 
-def test_searches_that_need_every_row_hold_the_table():
+def test_only_a_search_for_the_true_best_rules_holds_the_table():
     assert api.mining(written(TABLE), use=USE, search="opus", max_length=1).table.rows == ROWS
-    assert api.learning("t.csv", use=["town"], optimize=False).table.rows == ROWS
+    assert api.learning("t.csv", use=["town"], optimize=False).table.rows < ROWS
+
+
+@pytest.mark.parametrize("seed", [0, 1, 42])
+def test_a_sample_does_not_depend_on_a_column_from_a_common_seed(seed):
+    x = np.random.default_rng(seed).integers(100, size=ROWS)
+    assert x[stratified_sample(np.zeros(ROWS, int), ROWS // 4)].mean() == pytest.approx(49.5, abs=1)
 
 
 def test_a_report_says_that_it_rests_on_a_sample():

@@ -136,7 +136,7 @@ def test_stochastic_searches_find_a_planted_rule_and_repeat(search):
 @pytest.mark.parametrize("search", SEARCHES)
 @pytest.mark.parametrize("command", ["learn", "mine"])
 def test_every_search_prints_true_counts(command, search):
-    rows = planted(150, noise=0.1, gaps=0.05)
+    rows = planted(200, noise=0.1, gaps=0.05)
     model = as_json(command, write_rows("t.csv", rows), "--search", search, "--max-thresholds", 5)
     assert printed_counts(model) == recount(model, rows) != []
     assert model["search"]["optimal"] == (command == "mine" and search in EXACT)

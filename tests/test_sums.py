@@ -103,6 +103,12 @@ def test_points_and_their_worth_are_those_of_least_squares():
     assert card.points == pytest.approx(fewer, abs=1e-6)
 
 
+@pytest.mark.parametrize("kind", ["additive", "risk"])
+def test_the_number_of_threads_changes_nothing(kind):
+    table = pa.table(risky(20_000))
+    assert len({str(rulemine.learn(table, jobs=jobs, **{kind: True})) for jobs in (1, 2, 5)}) == 1
+
+
 def test_planted_log_odds_are_found():
     model = rulemine.learn(pa.table(risky(60_000)), additive=True)
     assert points_of(model) == pytest.approx({body: 10 * each / math.log(2) for body, each in PLANTED.items()}, abs=1.6)

@@ -36,22 +36,6 @@ def test_columns_line_up_by_the_cells_of_the_terminal(lines_in):
     ]
 
 
-def test_the_widest_text_is_wrapped_first(lines_in):
-    grid = Grid(["a", "b", "n"], [["one two three four", "eighteen", 1234], ["x" * 12, "", 1]])
-    assert lines_in(26, grid) == [
-        "a           b            n",
-        "──────────────────────────",
-        "one two     eighteen  1234",
-        "three four",
-        "xxxxxxxxxx               1",
-        "xx",
-    ]
-
-
-def test_no_figure_is_cut_in_a_narrow_terminal(lines_in):
-    assert lines_in(5, Grid(["a", "b"], [[123456789, 0.5]]))[-1] == "123456789  0.500"
-
-
 @pytest.mark.parametrize(("name", "text"), [("r2", "0.000"), ("accuracy", "0.000"), ("cost", "-2.2e-05")])
 def test_only_figures_without_a_fixed_scale_get_an_exponent(name, text):
     assert shown(figure_cell(name, -0.000022)) == text

@@ -32,6 +32,8 @@ log = logging.getLogger(__name__)
 
 QUANTILE_ROWS = 30_000
 """Quantiles of a larger table are taken from about this many of its rows."""
+SAMPLE_SEED = 0x72756C656D696E65
+"""With a common seed, a sample would depend on a column that someone has generated with the same one."""
 PARALLEL_ROWS = 10_000
 DISTINCT_THRESHOLDS = 512
 BITS_PER_LABEL = 0.5
@@ -244,4 +246,4 @@ def stratified_sample(labels: Indices, size: int) -> Indices:
     left = (size - np.cumsum(ranked) + ranked) / np.arange(len(ranked), 0, -1)
     quota = left[np.argmax(left <= ranked)]
     chance = (quota / np.maximum(counts, 1)).astype(np.float32)
-    return np.flatnonzero(np.random.default_rng(0).random(len(labels), np.float32) < chance[labels])
+    return np.flatnonzero(np.random.default_rng(SAMPLE_SEED).random(len(labels), np.float32) < chance[labels])

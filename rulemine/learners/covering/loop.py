@@ -67,7 +67,7 @@ class Covering:
                 return
             rules.append(rule)
             self._set_aside(signed, rule)
-            progress.report(f"covering: {len(self.entries) + len(rules)} rules")
+            progress.report(f"covering, rules so far: {len(self.entries) + len(rules)}")
             yield rule
 
     def _set_aside(self, signed: Floats, rule: Grown) -> None:
@@ -85,7 +85,7 @@ class Covering:
             self._take(rule, grower.head)
             # A class with no rule now is unlikely to have one among fewer rows.
             growers = [each for _, each in found]
-            progress.report(f"covering: {len(self.entries)} rules")
+            progress.report(f"covering, rules so far: {len(self.entries)}")
 
     def _take(self, rule: Grown, head: int) -> None:
         self.entries.append(Entry(rule.features, head))
