@@ -92,7 +92,7 @@ def test_counts_are_those_of_all_the_rows(options):
     weights = COLUMNS["w"] if "weights" in options else np.ones(ROWS)
     left = COLUMNS["z"] < (1 if "where" in options else np.inf)
     assert rules.rules
-    for rule in rules.with_default:
+    for rule in rules.rules if "unordered" in options else rules.with_default:
         cover, is_right = cover_of(rule) & left, COLUMNS["class"] == rule.head.values[0]
         sides = (cover & is_right, cover & ~is_right, left & is_right, left & ~is_right)
         assert rule.counts == pytest.approx([weights[rows].sum() for rows in sides], rel=1e-9)
