@@ -8,6 +8,8 @@ from rulemine.learners.decision_list.rule_list import RuleList
 from rulemine.parallel import in_threads
 
 REPAIR_ROUNDS = 3
+UPPER_SHARE = 0.43
+"""More rows reach the upper rules of a list, so this share of the rules is half the work."""
 
 
 def improve(optimizer: Optimizer, passes: int, jobs: int | None, reprices: bool = True) -> None:
@@ -38,7 +40,7 @@ def in_halves(work: Callable[[Optimizer], None], optimizer: Optimizer, jobs: int
     if len(rules) < tuning.LONG_LIST:
         work(optimizer)
         return
-    middle = len(rules) // 2
+    middle = int(len(rules) * UPPER_SHARE)
     halves = optimizer.for_part(0, middle), optimizer.for_part(middle, len(rules))
     list(in_threads(work, halves, jobs))
     listing = halves[1].rules.listing()._replace(entries=halves[0].own_entries + halves[1].own_entries)

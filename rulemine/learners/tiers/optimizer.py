@@ -69,13 +69,20 @@ class TierOptimizer(Optimizer):
     def sort_by_risk(self, interest: int) -> None:
         """Move likelier tiers up, as a reader expects, wherever that costs next to nothing."""
         most = self.cost(self.price) + self.price.per_condition
-        for place in [place for end in range(len(self.rules), 1, -1) for place in range(1, end)]:
-            if self.rules.answer_at(place)[interest] < self.rules.answer_at(place - 1)[interest]:
-                before = self.rules.copy()
-                self.rules.insert(place - 1, self.rules.remove(place))
-                self.rules.refit()
-                if self.cost(self.price) > most or not self._tiers_keep_limits():
-                    self.rules = before
+        for end in range(len(self.rules), 1, -1):
+            if not sum(self._move_up(place, interest, most) for place in range(1, end)):
+                return
+
+    def _move_up(self, place: int, interest: int, most_cost: float) -> bool:
+        if self.rules.answer_at(place)[interest] >= self.rules.answer_at(place - 1)[interest]:
+            return False
+        before = self.rules.copy()
+        self.rules.insert(place - 1, self.rules.remove(place))
+        self.rules.refit()
+        if self.cost(self.price) <= most_cost and self._tiers_keep_limits():
+            return True
+        self.rules = before
+        return False
 
     def _settle(self, entry: Entry, answer: Floats, place: int, tries: int, grows: bool) -> bool:
         rules, arrays, before = self.rules, self.rules.arrays, self.cost(self.price)
