@@ -98,7 +98,8 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     prepare_streams()
     stop_on_signals()
-    gc.set_threshold(200_000, 100, 100)
+    # The imports alone make 200,000 objects, and a pass over them takes 50 ms.
+    gc.set_threshold(500_000, 100, 100)
     try:
         rulemine(prog_name="rulemine")
     except SystemExit as ending:
