@@ -98,6 +98,7 @@ def breadth(folder: Path, rows: int) -> Iterator[Case]:
 
     from rulemine.cli.options import registered
     from rulemine.options.commands import Learning
+    from rulemine.scores.catalog import SCORES
 
     table = planted_table(rows, seed=1)
     data, amounts = write_csv(table, folder / "plain.csv"), write_csv(with_number(table), folder / "amounts.csv")
@@ -114,6 +115,9 @@ def breadth(folder: Path, rows: int) -> Iterator[Case]:
     yield "prove", ["prove", "(p -> q) -> (not q -> not p)"]
     for option in ("search", "score", "missing", "preset"):
         for name in registered(str(Learning.declarations()[option].registry)):
+            if option == "score" and SCORES[name].traits.of_means:
+                yield f"mine --score {name}", ["mine", amounts, "--ignore=class", "--score", name]
+                continue
             yield f"learn --{option} {name}", ["learn", data, f"--{option}", name]
             if option != "preset":
                 yield f"mine --{option} {name}", ["mine", data, f"--{option}", name]

@@ -9,8 +9,8 @@ from itertools import combinations
 import numpy as np
 
 from rulemine.data.schema import Kind
-from rulemine.data.table import Column, Indices, Table
-from rulemine.features.thresholds import Cuts, threshold
+from rulemine.data.table import Column, Floats, Indices, Table
+from rulemine.features.thresholds import Cuts, roundness, threshold
 from rulemine.kernels.bitsets import bin_values
 from rulemine.kernels.codes import FIRST, GAP, MAX_VALUES, SET_CODES, Features, join_features, make_features
 from rulemine.rules.apply import gaps_of, holds
@@ -76,6 +76,11 @@ class ScaleAxis(Axis):
         """It holds only 0 and 1."""
         is_cut_so = (self.cuts.below.tolist(), self.cuts.above.tolist()) == ([0], [1])
         return is_cut_so and self._whole_range == (0, 1)
+
+    @cached_property
+    def roundness(self) -> Floats:
+        """Of each cut."""
+        return roundness(self.kind, self.cuts.below, self.cuts.above)
 
     @cached_property
     def _whole_range(self) -> tuple[float, float] | None:

@@ -69,7 +69,7 @@ def make_features(low: ArrayLike = 0, high: ArrayLike = 0, negated: ArrayLike = 
 
 def join_features(parts: list[Features]) -> Features:
     # NumPy joins plain bytes far faster than it joins records.
-    return np.frombuffer(bytearray().join(part.tobytes() for part in parts), FEATURE)
+    return np.frombuffer(bytearray().join(np.ascontiguousarray(part).view(np.uint8).data for part in parts), FEATURE)
 
 
 def padded(rows: int) -> int:

@@ -10,8 +10,7 @@ from rulemine import tuning
 from rulemine.data.table import Floats, Mask
 from rulemine.features.axes import ScaleAxis
 from rulemine.features.sharpening import Sharpened, sharpened
-from rulemine.features.thresholds import roundness
-from rulemine.kernels.codes import FIRST, NONE, Coded, Features, join_features
+from rulemine.kernels.codes import FIRST, NONE, Coded, Features, Integers, join_features
 from rulemine.kernels.counter import Counter
 from rulemine.learners.segments.aims import Aim
 from rulemine.learners.task import Task
@@ -54,10 +53,10 @@ class Refiner:
         if "max_thresholds" not in task.settings.given:
             self.finer = sharpened(coarse.space, task.source, coarse.space.features, FINE_CUTS)
         self.problem = replace(coarse, space=self.finer.space, data=self.finer.space.data)
+        self._axes_of_features = self.problem.space.features["axis"].copy()
 
     def coverage(self, aim: Aim, body: Features) -> Coverage:
-        counter = self._counter(aim, body)
-        return self._counted(counter, np.arange(len(body)), np.array([NONE]))
+        return self._counted(self._counter(aim, body), np.arange(len(body)))
 
     def coverages(self, aim: Aim, bodies: list[Features]) -> Coverage:
         """Of one body or more, which is far quicker than counting each by itself."""
@@ -98,10 +97,15 @@ class Refiner:
         if not (is_threshold and isinstance(axis, ScaleAxis)):
             return None
         fixed, moving = ("low", "high") if old["low"] == FIRST else ("high", "low")
-        others = features[(features["axis"] == old["axis"]) & (features[fixed] == old[fixed]) & (features["size"] == 1)]
+        features = features[slice(*np.searchsorted(self._axes_of_features, [old["axis"], old["axis"] + 1]))]
+        others = features.compress((features[fixed] == old[fixed]) & (features["size"] == 1))
         counter, own = self._counter(aim, join_features([body, others])), np.arange(len(body))
-        now = self._counted(counter, np.delete(own, slot), own[[slot]])
-        tried = self._counted(counter, np.delete(own, slot), len(body) + np.arange(len(others)))
+        added = np.append(slot, len(body) + np.arange(len(others)))
+        counts = counter.count(np.delete(own, slot)[None], np.zeros_like(added), added)
+        length = int(body["size"].sum())
+        now, tried = (
+            coverage_of(counter, each, np.full(each.shape[1], length), self.choices) for each in np.hsplit(counts, [1])
+        )
         value, base = (
             self.score(now)[0, 0],
             self.score(coverage_of(counter, counter.totals, now.length, self.choices))[0, 0],
@@ -112,7 +116,7 @@ class Refiner:
         more_evidence = evidence(tried) - evidence(now)
         with np.errstate(invalid="ignore"):
             bits = np.where(tried.p + tried.n < now.p + now.n, contrast(tried, now), more_evidence)
-        rounder = roundness(axis.kind, axis.cuts.below, axis.cuts.above)[others[moving] - FIRST - 1]
+        rounder = axis.roundness[others[moving] - FIRST - 1]
         return Moves(body, slot, others, gains, more_evidence, bits, rounder)
 
     def without_idle_conditions(self, aims: Collection[Aim], body: Features, limits: Constraints) -> Features:
@@ -126,10 +130,10 @@ class Refiner:
 
     def _worth_of_conditions(self, aim: Aim, body: Features, limits: Constraints) -> list[float]:
         """The evidence for each, per bit. One without which the rule would break a limit cannot be done without."""
-        counter, own, nothing = self._counter(aim, body), np.arange(len(body)), np.array([NONE])
-        whole, worth = self._counted(counter, own, nothing), []
+        counter, own = self._counter(aim, body), np.arange(len(body))
+        whole, worth = self._counted(counter, own), []
         for slot in own:
-            wider = self._counted(counter, np.delete(own, slot), nothing)
+            wider = self._counted(counter, np.delete(own, slot))
             is_better = whole.gain[0] >= (1 + tuning.REFINING_GAIN) * wider.gain[0]
             evidence = float(contrast(whole, wider)[0] / body["bits"][slot]) if is_better else 0.0
             worth.append(evidence if wider.gain[0] <= 0 or limits.admit(wider, counter.P)[0] else np.inf)
@@ -161,14 +165,13 @@ class Refiner:
         axes, renumbered = np.unique(features["axis"], return_inverse=True)
         codes, offsets = self.problem.data
         data = Coded(codes[axes], np.cumsum([0, *np.diff(offsets)[axes]], dtype=np.uint32))
-        features = features.copy()
+        features = join_features([features])
         features["axis"] = renumbered
         return aim.counter(replace(self.problem, data=data), features, self.jobs)
 
-    def _counted(self, counter: Counter, stem: np.ndarray, added: np.ndarray) -> Coverage:
-        counts = counter.count(stem[None], np.zeros(len(added), np.int64), added)
-        sizes = np.append(counter.features["size"], 0).astype(np.int64)
-        return coverage_of(counter, counts, sizes[stem].sum() + sizes[added], self.choices)
+    def _counted(self, counter: Counter, body: Integers) -> Coverage:
+        counts = counter.count(body[None], np.zeros(1, np.int64), np.array([NONE]))
+        return coverage_of(counter, counts, np.array([counter.features["size"][body].sum()], np.int64), self.choices)
 
 
 def _best_stretch(deviations: Floats, rows: Floats) -> tuple[int, int, float]:
