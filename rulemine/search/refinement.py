@@ -132,7 +132,8 @@ def partners(firsts: Integers, counts: Integers) -> tuple[Integers, Integers]:
 
 def earlier_siblings(siblings: Candidates) -> Integers:
     """For each rule, how many before it have the same stem."""
-    return np.arange(len(siblings)) - np.searchsorted(siblings.stem, siblings.stem)
+    sizes = np.bincount(siblings.stem)
+    return np.arange(len(siblings)) - (sizes.cumsum() - sizes)[siblings.stem]
 
 
 def sibling_pairs(siblings: Candidates, is_paired: Mask | bool = True) -> Iterator[tuple[slice, Integers, Integers]]:
