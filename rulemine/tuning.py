@@ -41,8 +41,8 @@ MOST_DAMPING, DAMPING_RANGE = 0.3, 300.0
 
 # The passes over a list
 
-COVERING_RULES, COVERING_ROWS = 32, 8_000
-"""Covering starts a list with about so many rules, on so many rows. The optimiser adds further ones faster."""
+COVERING_RULES = 32
+"""Covering starts a list with about so many rules. The optimiser adds further ones faster."""
 STARTING_PRICE, STARTING_FAILURES = 0.1, 4
 """In the second start, rules cost this share of their price, and a class ends after so many fruitless tries."""
 STARTING_PURITY = 3

@@ -21,9 +21,7 @@ def starts(
 ) -> list[Callable[[], Listing]]:
     """The ways to make one, which can run side by side. The search stage takes the rarest class first."""
     rules_per_class = max(1, tuning.COVERING_RULES // problem.classes)
-    by_search_stage = Covering(
-        problem.sample(tuning.COVERING_ROWS), objective, searcher, settings, rules_per_class
-    ).learn
+    by_search_stage = Covering(problem, objective, searcher, settings, rules_per_class).learn
     has_choice = problem.rest is None and not settings.recipe.best_first
     if not has_choice or problem.totals.max() <= tuning.LARGE_CLASS * problem.weight:
         return [by_search_stage]
