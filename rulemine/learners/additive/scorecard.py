@@ -16,6 +16,8 @@ TINY = 1e-9
 ROUGHLY, CLOSELY = 0.3, 0.003
 """Points have converged when a step is shorter than this: while rules come and go, and at the end."""
 MAX_STEPS = 12
+STALENESS = 0.3
+"""The overlaps are measured anew when a cover's curvature has changed by this share of the tolerance."""
 
 
 class Term(NamedTuple):
@@ -77,7 +79,7 @@ class Scorecard:
 
     def refit(self, residuals: Floats, curvature: Floats, tolerance: float = ROUGHLY) -> float:
         """Take a Newton step, and give its full length. On a rare class that could overshoot without end."""
-        self._measure_overlaps(curvature, tolerance)
+        self._measure_overlaps(curvature, STALENESS * tolerance)
         gradient = add_up_covers(self.covers, self.covers[0], residuals) - self.shrinkages() * self.points
         step = np.asarray(np.linalg.solve(self._curvature(), gradient), float)
         self.move(slice(None), self._damped(step))
@@ -94,6 +96,7 @@ class Scorecard:
 
     def worths(self) -> Floats:
         """What the loss would rise by without each rule, if the others were refitted."""
+        self._measure_overlaps(self.loss.derivatives(self.output)[1], 0)
         return np.asarray(self.points**2 / (2 * np.diag(np.linalg.inv(self._curvature()))))
 
     def prune(self, prices: Floats) -> None:
