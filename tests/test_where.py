@@ -352,3 +352,10 @@ def test_without_where_nothing_of_it_is_imported():
     modules = json.loads(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout)
     assert "rulemine.data.sources" in modules
     assert not [name for name in modules if "duckdb" in name or name.startswith("rulemine.expressions")]
+
+
+def test_a_parser_that_reports_running_out_of_memory_is_not_taken_for_a_syntax_error(monkeypatch):
+    report = '{"error": true, "error_type": "out of memory", "error_message": "Allocation failure"}'
+    monkeypatch.setattr("rulemine.expressions.syntax._serialized", lambda queries, _: [report] * len(queries))
+    message = refusal("learn", write_rows("t.csv", planted(40)), "--where", "x > 12.345")
+    assert "parsing the expression needs more than 1,024 MB of memory" in message

@@ -30,6 +30,10 @@ class LimitReached(Exception):
     """The argument says which, as the end of a sentence."""
 
 
+def out_of_memory() -> LimitReached:
+    return LimitReached(f"needs more than {limits.MAX_EXPRESSION_MEMORY // limits.MEGABYTE:,} MB of memory")
+
+
 class Sandbox:
     """Its process starts with the first query, and again after one that had to be stopped."""
 
@@ -54,15 +58,14 @@ class Sandbox:
             self._start()
         requests, replies = self._pipes()
         began = time.monotonic()
-        too_large = LimitReached(f"needs more than {limits.MAX_EXPRESSION_MEMORY // limits.MEGABYTE:,} MB of memory")
         try:
             worker.send(requests, cells, **request, seconds=str(seconds))
             result, notes = worker.receive(replies)
         except (OSError, pa.ArrowInvalid):
             is_late = time.monotonic() - began >= seconds
-            raise (LimitReached(f"takes more than {seconds:g} s") if is_late else too_large) from None
+            raise (LimitReached(f"takes more than {seconds:g} s") if is_late else out_of_memory()) from None
         if "Memory" in notes.get("error", ""):
-            raise too_large
+            raise out_of_memory()
         if notes:
             raise QueryError(_reason(notes["message"]))
         return result

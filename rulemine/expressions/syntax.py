@@ -162,6 +162,9 @@ def _root(text: str, place: str, document: str | None) -> Node:
     )
     try:
         parsed = json.loads(document) if document else _parsed(_SELECT + text)
+        # Depending on where its memory runs out, DuckDB either fails or reports that as the result.
+        if parsed.get("error_type") == "out of memory":
+            raise sandbox.out_of_memory()
         if parsed["error"]:
             raise too_deep if "expression depth" in parsed["error_message"] else _syntax_error(parsed, text, place)
         select, *others = (statement["node"] for statement in parsed["statements"])
