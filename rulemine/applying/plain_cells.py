@@ -14,14 +14,13 @@ import pyarrow as pa
 from rulemine.data.arrays import as_cells, is_list
 from rulemine.data.frames import as_arrow
 from rulemine.data.schema import MEASURED, ColumnSpec, Kind
-from rulemine.data.spelling import BLANKS, GAP_WORDS
+from rulemine.data.spelling import BLANKS, GAP_SPELLINGS
 from rulemine.data.table import Column, Table, to_seconds
 
 MOST_ROWS = 100
 """With more, the reader's set-up costs less than going through the cells one by one."""
 EXACT_BELOW = 2**53
 LONGEST_LABEL = 1000
-_MAY_BE_GAPS = {"", "?", *GAP_WORDS}
 
 
 class FewRows(NamedTuple):
@@ -122,4 +121,4 @@ def _label(cell: int | str) -> str | None:
     if isinstance(cell, int):
         return str(cell).lower()
     is_plain = len(cell) <= LONGEST_LABEL and cell == cell.strip(BLANKS)
-    return cell if is_plain and cell.lower() not in _MAY_BE_GAPS else None
+    return cell if is_plain and cell.lower() not in GAP_SPELLINGS else None

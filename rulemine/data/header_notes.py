@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from rulemine.data.spelling import GAP_WORDS, UNIT_SECONDS
+from rulemine.data.spelling import GAP_SPELLINGS, UNIT_SECONDS
 
 _TYPE = re.compile(
     r"[cdst]|continuous|discrete|basket|str(ing)?|text|(var)?char(acter)?|chr|object|nominal|ordinal|factor|fct"
@@ -18,7 +18,6 @@ _UNIT = re.compile(
 )
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
-_GAPS = {"", "?", *GAP_WORDS}
 
 Rows = Sequence[Sequence[str]]
 
@@ -74,7 +73,7 @@ def _is_unit(text: str) -> bool:
 
 
 def _is_filled(cell: str) -> bool:
-    return cell.lower() not in _GAPS
+    return cell.lower() not in GAP_SPELLINGS
 
 
 def _columns(cells: Sequence[str], below: Rows) -> Iterator[tuple[str, list[str]]]:

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rulemine.data.spelling import GAP_WORDS, fold
+from rulemine.data.spelling import GAP_SPELLINGS, fold
 from rulemine.data.table import Floats, Indices, Mask
 from rulemine.limits import MAX_CLASSES
 
@@ -44,7 +44,7 @@ class Rows(NamedTuple):
     def are_known(self) -> Mask:
         """Whether each row's stratum is a value, and no gap."""
         names = pc.utf8_lower(pc.utf8_trim_whitespace(self.strata.dictionary))
-        are_gaps = pc.is_in(names, pa.array(["", "?", *GAP_WORDS])).to_numpy(zero_copy_only=False)
+        are_gaps = pc.is_in(names, pa.array(list(GAP_SPELLINGS))).to_numpy(zero_copy_only=False)
         return np.asarray(~are_gaps[self.strata.indices.to_numpy()])
 
     def looked_up(self, by_stratum: Mapping[str, float]) -> Floats:

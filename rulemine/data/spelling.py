@@ -9,6 +9,8 @@ BLANKS = " \t\n\r\u00a0\u2009\u202f\u3000\u200b\ufeff"
 """What is trimmed from both ends of a cell."""
 GAP_WORDS = ("na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "–", "—", ".", "\\n", "<na>", "nat")
 """Gaps among numbers, dates and times, in any letter case. Among other words they are labels."""
+GAP_SPELLINGS = frozenset({"", "?", *GAP_WORDS})
+"""All that may stand for a gap, in lower case."""
 TRUTH_VALUES = {"true": "1", "false": "0"}
 """Databases and data frames write a truth value either way."""
 DAY = 86_400

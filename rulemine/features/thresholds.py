@@ -42,7 +42,7 @@ def choose_cuts(
     ends = np.flatnonzero(ranked[1:] != ranked[:-1])
     # Two neighbouring values have a boundary between them unless all their rows are of one class.
     changes = np.concatenate([[0], (classes[1:] != classes[:-1]).cumsum()])
-    firsts, lasts = _stretches(ends, len(changes))
+    firsts, lasts = _first_and_last_rows(ends, len(changes))
     ends = ends.compress(changes[firsts[:-1]] != changes[lasts[1:]])
     if thinned := len(ends) > limit:
         is_kept = _roundest_by_stretch(kind, ranked[ends], ranked[ends + 1], weights[order].cumsum()[ends], limit)
@@ -50,8 +50,8 @@ def choose_cuts(
     return Cuts(ranked[ends], ranked[ends + 1], ranked[ends + 1], thinned)
 
 
-def _stretches(ends: Indices, rows: int) -> tuple[Indices, Indices]:
-    """The first and the last row of each, if the rows are cut after these."""
+def _first_and_last_rows(ends: Indices, rows: int) -> tuple[Indices, Indices]:
+    """Of each part, if the rows are cut after these."""
     return np.concatenate([[0], ends + 1]), np.concatenate([ends, [rows - 1]])
 
 
@@ -83,7 +83,7 @@ def roundness(kind: Kind | None, below: Floats, above: Floats) -> Floats:
 
 def _end_of_long_run(classes: Indices, changes: Indices, ends: Indices) -> Mask:
     """`changes` counts how often the class has changed up to each row."""
-    firsts, lasts = _stretches(ends, len(classes))
+    firsts, lasts = _first_and_last_rows(ends, len(classes))
     is_pure = changes[firsts] == changes[lasts]
     surprise = (lasts - firsts) * np.log2(len(classes) / np.maximum(np.bincount(classes), 1))[classes[firsts]]
     is_long = is_pure & (surprise > np.log2(len(classes) / RUN_LEVEL))

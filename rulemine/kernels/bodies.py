@@ -7,7 +7,7 @@ import numpy as np
 from rulemine.data.table import Floats
 from rulemine.kernels.bitsets import parts, truth
 from rulemine.kernels.codes import HASH_FACTOR, ONE, Bits, Codes
-from rulemine.kernels.compiler import integer, kernel, subroutine
+from rulemine.kernels.compiler import kernel, subroutine
 from rulemine.kernels.histograms import TOLERANCE, Step, accumulate, best_feature, better_set, fill, score_of
 from rulemine.kernels.records import (
     DAMPING,
@@ -70,13 +70,14 @@ def _scan(
     scan.key = np.uint64(0) if damping else key
 
     # The body's own rows are the same for every slot, so only those that fail this one have to be added.
-    body_key, sample_rows = scan.key + trial.keys[slot] * np.uint64(slot < size), effort.sample_rows if damping else 0
+    body_key = scan.key + trial.keys[slot] if slot < size else scan.key
+    sample_rows = effort.sample_rows if damping else 0
     if damping or space.covered_key[0] != body_key:
         space.covered_key[0] = body_key
         _intersect(trial.covers, size, size, cover)
         fill(space.covered, statistics, coded.row_codes, offsets, cover, terms.gain.positive, sample_rows)
-    _intersect(trial.covers, size, slot, cover)
-    added = cover[: len(cover) * (slot < size)]
+    added = cover if slot < size else cover[:0]
+    _intersect(trial.covers, size, slot, added)
     fill(histogram, statistics, coded.row_codes, offsets, added, terms.gain.positive, sample_rows)
     sums = accumulate(histogram, space.covered, offsets)
 
@@ -153,5 +154,5 @@ def improve_body(
 
     for slot in range(size):
         _put(codes, trial, slot, best[slot])
-    _intersect(trial.covers, integer(size), integer(size), space.cover)
+    _intersect(trial.covers, size, size, space.cover)
     return size, best_value

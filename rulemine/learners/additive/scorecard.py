@@ -68,10 +68,10 @@ class Scorecard:
 
     def _measure_overlaps(self, curvature: Floats, tolerance: float) -> None:
         """Those of new covers, or all of them once some cover's curvature has changed by this share."""
-        changes = add_up_covers(self.covers, self.covers[0], np.abs(curvature - self._measured_with))
-        is_stale = changes > tolerance * np.diag(self.overlaps)
-        if is_stale[0] or (is_stale & self._is_measured).any():
-            self._measured_with, self._is_measured[:] = curvature, False
+        if (changes := np.abs(curvature - self._measured_with)).any():
+            is_stale = add_up_covers(self.covers, self.covers[0], changes) > tolerance * np.diag(self.overlaps)
+            if is_stale[0] or (is_stale & self._is_measured).any():
+                self._measured_with, self._is_measured[:] = curvature, False
         for place in np.flatnonzero(~self._is_measured):
             self._is_measured[place] = True
             shared = add_up_covers(self.covers[self._is_measured], self.covers[place], self._measured_with)

@@ -53,7 +53,6 @@ class Refiner:
         if "max_thresholds" not in task.settings.given:
             self.finer = sharpened(coarse.space, task.source, coarse.space.features, FINE_CUTS)
         self.problem = replace(coarse, space=self.finer.space, data=self.finer.space.data)
-        self._axes_of_features = self.problem.space.features["axis"].copy()
 
     def coverage(self, aim: Aim, body: Features) -> Coverage:
         return self._counted(self._counter(aim, body), np.arange(len(body)))
@@ -97,7 +96,7 @@ class Refiner:
         if not (is_threshold and isinstance(axis, ScaleAxis)):
             return None
         fixed, moving = ("low", "high") if old["low"] == FIRST else ("high", "low")
-        features = features[slice(*np.searchsorted(self._axes_of_features, [old["axis"], old["axis"] + 1]))]
+        features = features[slice(*np.searchsorted(features["axis"], [old["axis"], old["axis"] + 1]))]
         others = features.compress((features[fixed] == old[fixed]) & (features["size"] == 1))
         counter, own = self._counter(aim, join_features([body, others])), np.arange(len(body))
         added = np.append(slot, len(body) + np.arange(len(others)))
@@ -165,6 +164,7 @@ class Refiner:
         axes, renumbered = np.unique(features["axis"], return_inverse=True)
         codes, offsets = self.problem.data
         data = Coded(codes[axes], np.cumsum([0, *np.diff(offsets)[axes]], dtype=np.uint32))
+        # This is a copy, and far quicker than the one that NumPy makes of records.
         features = join_features([features])
         features["axis"] = renumbered
         return aim.counter(replace(self.problem, data=data), features, self.jobs)
